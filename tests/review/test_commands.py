@@ -49,7 +49,8 @@ def test_export_then_erase_then_export(flagline, sqlite, sqlite_url, tmp_path):
     }
     assert run("erase", "--author", "u1") == "Cases erased: 1\n"
     out = tmp_path / "labels.csv"
-    run("export", "--out", out)
+    exported = flagline.run("review", "export", "--out", out, database_url=sqlite_url)
+    assert exported.stderr == "Decisions exported: 1\n"
     _header, row = out.read_text(encoding="utf-8-sig").splitlines()
     assert '"second"' in row
     assert stat.S_IMODE(out.stat().st_mode) == 0o600

@@ -64,10 +64,11 @@ def measure(trainer: Trainer, choice: Choice, splits: Sequence[Split], seeds: in
     """Each fold trains from nothing: embeddings carried from another would have seen its rows."""
     figures: Figures = {}
     for seed in range(seeds):
-        folds = [
-            _figures(Classifier.from_artifact(trainer.train(choice, training, seed)), test)
-            for training, test in splits
-        ]
+        folds = []
+        for number, (training, test) in enumerate(splits, 1):
+            run = f"{choice}, seed {seed + 1} of {seeds}, fold {number} of {len(splits)}"
+            artifact = trainer.train(choice, training, seed, name=run)
+            folds.append(_figures(Classifier.from_artifact(artifact), test))
         for name in folds[0]:
             mean = np.nanmean([fold.get(name, np.nan) for fold in folds])
             figures.setdefault(name, []).append(float(mean))

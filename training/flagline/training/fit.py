@@ -16,13 +16,17 @@ _WARM_UP = 0.06  # of all steps
 
 
 class Step(NamedTuple):
-    stage: str
     done: float  # from 0 to 1
     loss: float
     validation: float | None = None  # at the end of an epoch
+    stage: str = ""
 
 
 Report: TypeAlias = Callable[[Step], None]
+
+
+def named(report: Report, stage: str) -> Report:
+    return lambda step: report(step._replace(stage=stage))
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ def fit(
     optimiser = torch.optim.AdamW(
         trained, weight_decay=schedule.weight_decay, eps=schedule.epsilon, fused=True
     )
-    stage, best_score, best_epoch = type(network).__name__, -torch.inf, 0
+    best_score, best_epoch = -torch.inf, 0
     best_state = copy.deepcopy(network.state_dict())
     for epoch in range(schedule.epochs):
         network.train()
@@ -59,12 +63,12 @@ def fit(
             rate = min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
             optimiser.param_groups[0]["lr"] = schedule.learning_rate * rate
             last_loss = _step(optimiser, trained, loss(batch))
-            report(Step(stage, done, last_loss))
+            report(Step(done, last_loss))
 
         network.eval()
         with torch.no_grad():
             score = validate()
-        report(Step(stage, (epoch + 1) / schedule.epochs, last_loss, score))
+        report(Step((epoch + 1) / schedule.epochs, last_loss, score))
         if score >= best_score:
             best_score, best_epoch, best_state = score, epoch, copy.deepcopy(network.state_dict())
         elif epoch - best_epoch >= schedule.patience:

@@ -21,7 +21,7 @@ from flagline.training.architectures import Choice, CnnOptions
 from flagline.training.augment import Augmenter
 from flagline.training.calibrate import best_f1_threshold, calibrate, with_thresholds
 from flagline.training.examples import Example, labels_of, split, texts_of, with_threat_label
-from flagline.training.fit import Report, Schedule
+from flagline.training.fit import Report, Schedule, named
 from flagline.training.fit_sentences import fit_sentences
 from flagline.training.job import Job
 from flagline.training.new_cnn import new_cnn
@@ -38,18 +38,20 @@ class Trainer:
     report: Report
     embeddings: Path | None = None
 
-    def train(self, choice: Choice, examples: Sequence[Example], seed: int) -> Artifact:
-        return _trained(self._job(examples, seed), choice)
+    def train(
+        self, choice: Choice, examples: Sequence[Example], seed: int, name: str = ""
+    ) -> Artifact:
+        return _trained(self._job(examples, seed, name or str(choice)), choice)
 
     def train_with_card(self, choice: Choice, examples: Sequence[Example], seed: int) -> Artifact:
-        job = self._job(examples, seed)
+        job = self._job(examples, seed, str(choice))
         data = card.own_data(choice, len(job.training), self.embeddings)
         return card.with_card(_trained(job, choice), data, {"Held-out rows": job.validation})
 
-    def _job(self, examples: Sequence[Example], seed: int) -> Job:
+    def _job(self, examples: Sequence[Example], seed: int, name: str) -> Job:
         torch.manual_seed(seed)
-        rng = random.Random(seed)
-        return Job(*_split(examples), self._start, self.embeddings, self.device, rng, self.report)
+        rng, report = random.Random(seed), named(self.report, name)
+        return Job(*_split(examples), self._start, self.embeddings, self.device, rng, report)
 
     @cached_property
     def _start(self) -> pretrained.Pretrained:

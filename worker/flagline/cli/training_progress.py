@@ -8,8 +8,6 @@ from rich.progress import Progress
 
 from flagline.training.fit import Report, Step
 
-_NAMES = {"Cnn": "CNN", "Encoder": "Second look", "WordNetwork": "Network"}
-
 
 @contextmanager
 def training_progress() -> Iterator[Report]:
@@ -18,10 +16,9 @@ def training_progress() -> Iterator[Report]:
         task = progress.add_task("Preparing", total=1)
 
         def report(step: Step) -> None:
-            name = _NAMES.get(step.stage, step.stage)
-            description = f"{name}, loss {step.loss:.3f}"
+            description = f"{step.stage}, loss {step.loss:.3f}"
             progress.update(task, description=description, completed=step.done)
             if step.validation is not None:
-                console.print(f"{name} {step.done:4.0%}: held-out AP {step.validation:.3f}")
+                console.print(f"{step.stage} {step.done:4.0%}: held-out AP {step.validation:.3f}")
 
         yield report

@@ -8,13 +8,16 @@ from flagline.review.spreadsheet import inert
 from flagline.review.store.labels import LabelledDecision
 
 
-def write_jsonl(rows: Iterable[LabelledDecision], out: TextIO) -> None:
-    for row in rows:
-        out.write(row.model_dump_json() + "\n")
+def write_jsonl(rows: Iterable[LabelledDecision], out: TextIO) -> int:
+    return _count(out.write(row.model_dump_json() + "\n") for row in rows)
 
 
-def write_csv(rows: Iterable[LabelledDecision], out: TextIO) -> None:
+def write_csv(rows: Iterable[LabelledDecision], out: TextIO) -> int:
     out.write("\ufeff")  # without it, Excel does not read UTF-8
     writer = csv.writer(out, quoting=csv.QUOTE_ALL)
     writer.writerow(LabelledDecision.model_fields)
-    writer.writerows(map(inert, row.model_dump(mode="json").values()) for row in rows)
+    return _count(writer.writerow(map(inert, row.model_dump(mode="json").values())) for row in rows)
+
+
+def _count(writes: Iterable[object]) -> int:
+    return sum(1 for _ in writes)

@@ -28,7 +28,7 @@ from flagline.training import fit_encoder, fit_sentences, packaged
 from flagline.training.calibrate import calibrate
 from flagline.training.examples import Example, labels_of, texts_of
 from flagline.training.export import with_second_look
-from flagline.training.fit import Report, Schedule
+from flagline.training.fit import Report, Schedule, named
 from flagline.training.retraining.decisions import Parts
 
 # The large epsilon lets a word that is seen often move far, and one seen once hardly at all.
@@ -82,7 +82,7 @@ def _tuned_cnn(
         validation=parts.tuning or parts.training,
         schedule=CNN,
         rng=rng,
-        report=report,
+        report=named(report, "CNN"),
     )
     return cnn
 
@@ -123,7 +123,7 @@ def _tuned_encoder(
         validation=fit_encoder.suspects(first_look, parts.tuning) or decided,
         schedule=SECOND_LOOK,
         rng=rng,
-        report=report,
+        report=named(report, "Second look"),
     )
     return encoder
 

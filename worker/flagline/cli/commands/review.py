@@ -76,7 +76,8 @@ def export(
     named_csv = out is not None and out.suffix.lower() == ".csv"
     as_csv = export_format is ExportFormat.CSV if export_format else named_csv
     with review_database(context, config) as database, _private_output(out) as stream:
-        (write_csv if as_csv else write_jsonl)(labelled_decisions(database), stream)
+        count = (write_csv if as_csv else write_jsonl)(labelled_decisions(database), stream)
+    print(f"Decisions exported: {count:,}", file=sys.stderr)
 
 
 @review.command()

@@ -1,5 +1,7 @@
 """The bundled model, apart from the code: what every release of it must do."""
 
+import random
+
 import pytest
 
 from flagline.training import packaged
@@ -32,6 +34,14 @@ def test_ordinary_comments_are_not_flagged_for_their_length():
     passed = [text for text, flagged in zip(ordinary, scores.flagged, strict=True) if not flagged]
     essays = ["\n\n".join(passed[start : start + 30]) for start in range(0, len(passed), 30)]
     assert classifier(fast=False).score_batch(essays).flagged.sum() <= 1
+
+
+def test_threats_with_no_full_stop_are_still_caught_among_small_talk():
+    threats = [row.text.rstrip(".!?") for row in packaged.behaviour_suite() if row.threat]
+    rng = random.Random(0)
+    caught = classifier(fast=False).score_batch(threats).flagged
+    padded = classifier(fast=False).score_batch([DISGUISES["padded"](t, rng) for t in threats])
+    assert padded.flagged[caught].mean() >= 0.9
 
 
 def test_nothing_in_the_behaviour_suite_is_trained_on():

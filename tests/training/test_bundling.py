@@ -3,23 +3,29 @@
 import random
 
 import numpy as np
+import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.special import expit
 
 from flagline.model import weights
 from flagline.model.artifact import BUNDLED, SECOND_LOOK_FILE, Artifact
 from flagline.model.cnn import Cnn
 from flagline.model.encoder import Encoder
-from flagline.model.pieces import CLOSING
+from flagline.model.pieces import CLOSING, OPENING
 from flagline.model.scores import Head
 from flagline.model.sentences import LONGEST_SENTENCE
 from flagline.model.tensors import weights_of
 from flagline.training.bundling import drills
 from flagline.training.bundling.joining import joined
 from flagline.training.bundling.mutations import Mutator
+from flagline.training.bundling.surroundings import Surroundings
+from flagline.training.bundling.word_drills import word_drills
 from flagline.training.fit_sentences import predict
 from tests.support.comments import HARMLESS, THREAT, classifier
+
+SMALL_TALK = "The garden is green again."
 
 sentences = st.lists(st.integers(CLOSING + 1, 39), min_size=1, max_size=LONGEST_SENTENCE).map(tuple)
 
@@ -45,14 +51,60 @@ def test_a_mutation_is_a_sentence_of_ordinary_pieces(parents):
         assert all(CLOSING < piece < 40 for piece in sentence)
 
 
+def pieces_of(text):
+    return tuple(classifier().tokenizer.tokenize([text]).ids.tolist())
+
+
+def second_look():
+    return Encoder.from_weights(weights.unpack(Artifact.read(BUNDLED).files[SECOND_LOOK_FILE]))
+
+
+def surroundings(seed=0):
+    return Surroundings(classifier(), [[SMALL_TALK, THREAT]], random.Random(seed))
+
+
+def holds(whole, part):
+    return any(whole[at : at + len(part)] == part for at in range(len(whole)))
+
+
+@given(seed=st.integers(0, 1000))
+def test_surroundings_add_to_a_sentence_and_bring_no_threat_of_their_own(seed):
+    around, sentence = surroundings(seed), pieces_of("Mind the step")
+    for vary in (around.padded, around.run_on, around.cluttered):
+        varied = vary(sentence)
+        assert len(varied) > len(sentence)
+        assert holds(varied, sentence)
+    assert set(around.padded(sentence)) <= {*sentence, *pieces_of(SMALL_TALK)}
+
+
+def test_close_calls_are_labelled_by_the_second_look_and_the_teacher_equally():
+    def saying(logit):
+        encoder = second_look()
+        encoder.heads.weight.data.zero_()
+        encoder.heads.bias.data.fill_(logit)
+        return encoder
+
+    rng, sentence = random.Random(0), pieces_of("Mind the step")
+    drilled = drills.reviewed(drills.scored([sentence], saying(3.0)), saying(-1.0), rng)
+    [(example, [passage])] = drills.close_calls(drilled, surroundings(), rng)
+    assert example.threat == pytest.approx(expit(1.0))
+    assert (passage[0], passage[-1]) == (OPENING, CLOSING)
+    assert holds(passage, sentence)
+
+
+def test_each_word_is_drilled_in_two_different_frames():
+    texts = {example.text for example in word_drills(["A dolt, a DOLT!", "Vermin"])}
+    assert len(texts) == 4
+    assert [sum(word in text for text in texts) for word in ("dolt", "vermin")] == [2, 2]
+
+
 def test_drills_teach_a_cnn_what_the_second_look_says():
     tokenizer, texts = classifier().tokenizer, [THREAT, HARMLESS]
-    encoder = Encoder.from_weights(weights.unpack(Artifact.read(BUNDLED).files[SECOND_LOOK_FILE]))
-    drilled = drills.scored([tuple(tokenizer.tokenize([t]).ids.tolist()) for t in texts], encoder)
+    drilled = drills.scored([pieces_of(text) for text in texts], second_look())
     torch.manual_seed(0)
     cnn = Cnn(len(tokenizer.pieces), 8, [1, 2], 8, hidden=8).eval()
     optimiser = torch.optim.Adam(cnn.parameters(), 0.02)
-    losses = drills.losses(cnn, drilled, tokenizer, random.Random(0))
+    losses = drills.losses(cnn, drilled, surroundings(), random.Random(0))
     for _ in range(100):
         optimiser.zero_grad()
         next(losses).backward()

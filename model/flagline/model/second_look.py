@@ -17,15 +17,15 @@ Rescorer: TypeAlias = Callable[[Sequence[Passage]], Floats]
 
 OUTPUTS = 2
 # How many pieces of the sentences before and after it come with a sentence.
-_CONTEXT_BEFORE, _CONTEXT_AFTER = 16, 12
+CONTEXT_BEFORE, CONTEXT_AFTER = 16, 12
 
 
 def passages(tokens: Tokens, sentences: NDArray[np.int64]) -> list[Passage]:
     comments = np.searchsorted(tokens.bounds, sentences, side="right") - 1
     before = np.maximum(sentences - 1, tokens.bounds[comments])
     after = np.minimum(sentences + 1, tokens.bounds[comments + 1] - 1)
-    firsts = np.maximum(tokens.spans[before, 0], tokens.spans[sentences, 0] - _CONTEXT_BEFORE)
-    lasts = np.minimum(tokens.spans[after, 1], tokens.spans[sentences, 1] + _CONTEXT_AFTER)
+    firsts = np.maximum(tokens.spans[before, 0], tokens.spans[sentences, 0] - CONTEXT_BEFORE)
+    lasts = np.minimum(tokens.spans[after, 1], tokens.spans[sentences, 1] + CONTEXT_AFTER)
     return [
         (OPENING, *tokens.ids[first:last].tolist(), CLOSING)
         for first, last in zip(firsts, lasts, strict=True)

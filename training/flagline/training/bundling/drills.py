@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
+from scipy.special import expit
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
@@ -17,21 +18,21 @@ from flagline.model.classifier import Classifier
 from flagline.model.cnn import Cnn
 from flagline.model.pieces import CLOSING, OPENING, Ids
 from flagline.model.scores import Head
-from flagline.model.tokenizer import Tokenizer
-from flagline.model.weights import Weights
+from flagline.model.weights import Floats, Weights
 from flagline.training.bundling.mutations import Mutator, Sentence
-from flagline.training.disguises import clutter
+from flagline.training.bundling.surroundings import Surroundings
 from flagline.training.examples import Example
 from flagline.training.fit_encoder import Suspect, predict
 from flagline.training.precision import fast_arithmetic
 
 _REAL, _PARENTS, _MUTATIONS = 90_000, 45_000, 330_000  # the real ones are the most suspicious
 _LONGEST_PARENT = 32
+_CLOSE_CALLS, _REAL_PREFERENCE = 70_000, 3
 
 _AT_ONCE = 256
 _TEMPERATURE = 2  # so that the order among the unlikely sentences is taught too
 _THREAT_WEIGHT, _DIRECT_WEIGHT = 6, 0.3
-_CLUTTERED_SHARE = 0.18
+_CLUTTERED_SHARE, _RUN_ON_SHARE, _PADDED_SHARE = 0.18, 0.18, 0.6
 
 
 def make(
@@ -46,19 +47,45 @@ def make(
 
 
 def scored(sentences: Sequence[Sentence], second_look: nn.Module) -> Weights:
-    suspects = [Suspect(Example(""), [(OPENING, *each, CLOSING)]) for each in sentences]
     ids, spans = _end_to_end(sentences)
-    return {"ids": ids, "spans": spans, "logits": predict(second_look, suspects)}
+    return {"ids": ids, "spans": spans, "logits": _logits(second_look, sentences)}
 
 
-def losses(cnn: Cnn, drills: Weights, tokenizer: Tokenizer, rng: random.Random) -> Iterator[Tensor]:
+def reviewed(drills: Weights, teacher: nn.Module, rng: random.Random) -> Weights:
+    """The teacher has an equal say on the `close_calls`. It is too slow to read them all."""
+    sentences, logits = _sentences(drills), drills["logits"].copy()
+    beliefs = expit(logits[:, Head.THREAT])
+    closeness = beliefs**0.75 * (1 - beliefs) ** 0.5
+    closeness[:_REAL] *= _REAL_PREFERENCE
+    lots = np.array([rng.expovariate(1) for _ in sentences])
+    rows = np.argsort(lots / closeness)[:_CLOSE_CALLS]
+    logits[rows] = (logits[rows] + _logits(teacher, [sentences[row] for row in rows])) / 2
+    return drills | {"logits": logits, "close_calls": rows}
+
+
+def close_calls(drills: Weights, around: Surroundings, rng: random.Random) -> list[Suspect]:
+    """Mostly in small talk or clutter, but labelled as they were scored alone.
+
+    The labelled rows cannot teach this: the second look is too sure of them for padding to matter.
+    """
+    sentences, beliefs = _sentences(drills), expit(drills["logits"])
+
+    def suspect(row: int) -> Suspect:
+        pad = rng.random() < _PADDED_SHARE
+        passage = around.padded(sentences[row]) if pad else _varied(sentences[row], around, rng)
+        return Suspect(Example("", *beliefs[row].tolist()), [(OPENING, *passage, CLOSING)])
+
+    return [suspect(row) for row in drills["close_calls"].tolist()]
+
+
+def losses(cnn: Cnn, drills: Weights, around: Surroundings, rng: random.Random) -> Iterator[Tensor]:
     """How far the CNN is from the second look, on one batch after another, without end."""
-    sentences = [tuple(drills["ids"][first:last].tolist()) for first, last in drills["spans"]]
+    sentences = _sentences(drills)
     while True:
         order = rng.sample(range(len(sentences)), len(sentences))
         for start in range(0, len(order), _AT_ONCE):
             rows = order[start : start + _AT_ONCE]
-            batch = [_perhaps_cluttered(sentences[row], tokenizer, rng) for row in rows]
+            batch = [_varied(sentences[row], around, rng) for row in rows]
             with fast_arithmetic(cnn):
                 logits = cnn(*_end_to_end(batch)).float()
             yield _loss(logits, logits.new_tensor(drills["logits"][rows]))
@@ -75,12 +102,18 @@ def _loss(said: Tensor, taught: Tensor) -> Tensor:
     return _THREAT_WEIGHT * on_threat + _DIRECT_WEIGHT * on_kind
 
 
-def _perhaps_cluttered(sentence: Sentence, tokenizer: Tokenizer, rng: random.Random) -> Sentence:
-    if rng.random() >= _CLUTTERED_SHARE:
-        return sentence
-    before, after = (tokenizer.tokenize([text]).ids.tolist() for text in clutter(rng))
-    bare = sentence[:-1] if tokenizer.pieces[sentence[-1]] in ".!?" else sentence
-    return (*before, *bare, *after)
+def _varied(sentence: Sentence, around: Surroundings, rng: random.Random) -> Sentence:
+    if rng.random() < _CLUTTERED_SHARE:
+        return around.cluttered(sentence)
+    return around.run_on(sentence) if rng.random() < _RUN_ON_SHARE else sentence
+
+
+def _logits(encoder: nn.Module, sentences: Sequence[Sentence]) -> Floats:
+    return predict(encoder, [Suspect(Example(""), [(OPENING, *s, CLOSING)]) for s in sentences])
+
+
+def _sentences(drills: Weights) -> list[Sentence]:
+    return [tuple(drills["ids"][first:last].tolist()) for first, last in drills["spans"]]
 
 
 def _end_to_end(sentences: Sequence[Sentence]) -> tuple[Ids, Ids]:

@@ -13,14 +13,14 @@ from scipy.special import expit, softmax
 from flagline.model.classifier import Classifier
 from flagline.model.pieces import CLOSING, OPENING
 from flagline.model.scores import Head
-from flagline.model.sentences import LONGEST_SENTENCE
 from flagline.model.tensors import weights_of, with_weights
 from flagline.model.tokenizer import Tokenizer
 from flagline.model.weights import Floats, Weights
 from flagline.training.bundling.stages import Stages
 from flagline.training.bundling.teacher import OFFENCE, TARGETS, Subject, Teacher
+from flagline.training.bundling.word_drills import word_drills
 from flagline.training.evaluation.scored import Scored
-from flagline.training.examples import UNKNOWN, Example, lot
+from flagline.training.examples import UNKNOWN, Example, lot, texts_of
 from flagline.training.fit import Schedule
 from flagline.training.fit_encoder import Suspect, fit_encoder, predict
 from flagline.training.fit_sentences import fit_sentences
@@ -31,7 +31,8 @@ TARGET_TEACHER = Schedule(epochs=1, learning_rate=1.2e-4, batch_size=32)
 CNN = Schedule(epochs=4, learning_rate=2e-3, batch_size=128)
 
 _UNLABELLED_PUPILS = 60_000
-_LONGEST_PUPIL = 200  # characters, so that the teachers read all of it
+_LONGEST_PUPIL = 200  # characters, as the teachers are slow
+_LONGEST_PASSAGE = 160  # pieces: a whole tweet, even after dozens of mentions
 _LABEL_SHARE = 0.25  # of an OLID row's soft label; the teachers have the rest
 _OFFENSIVE_ENOUGH = 0.4  # for the teachers' word on its target to count
 
@@ -48,19 +49,24 @@ def target_teacher(stages: Stages) -> Weights:
 
 
 def lessons(stages: Stages, first_look: Classifier, teachers: Mapping[Subject, Weights]) -> Weights:
-    """The teachers' mean logits for OLID's rows, and then for some `rows` of the unlabelled."""
+    """The teachers' mean logits for OLID and some unlabelled `rows`, and for the word drills."""
     tokenizer, training = stages.pretrained.tokenizer, stages.corpus.training
     rows = _pupil_rows(first_look, training.unlabelled)
     pupils = _whole(tokenizer, training.olid + [training.unlabelled[row] for row in rows])
+    pupils += _whole(tokenizer, _word_drills(stages))
     networks = (with_weights(Teacher(it, tokenizer.pieces), teachers[it]) for it in teachers)
     logits = [predict(network.to(stages.device).eval(), pupils) for network in networks]
-    return {"rows": rows, "logits": np.mean(logits, axis=0)}
+    comments, words = np.split(np.mean(logits, axis=0), [len(training.olid) + len(rows)])
+    return {"rows": rows, "logits": comments, "words": words}
 
 
 def cnn(stages: Stages, taught: Weights) -> Weights:
     training = stages.corpus.training
     pupils = training.olid + [training.unlabelled[row] for row in taught["rows"]]
     rows = [_softened(*pair) for pair in zip(pupils, taught["logits"], strict=True)]
+    rows += rows[: len(training.olid)]  # twice, or the word drills would drown them
+    offensive = expit(taught["words"][:, Head.OFFENSIVE]).tolist()
+    rows += [e._replace(offensive=p) for e, p in zip(_word_drills(stages), offensive, strict=True)]
     known = {example.id for example in pupils}
     rows += _only_targets([e for e in training.labelled + training.unlabelled if e.id not in known])
     network = new_cnn(stages.pretrained, widths=[3], hidden=16, embedding_size=96)
@@ -90,6 +96,11 @@ def _trained(stages: Stages, subject: Subject, schedule: Schedule, rows: list[Ex
         report=stages.report,
     )
     return weights_of(network)
+
+
+def _word_drills(stages: Stages) -> list[Example]:
+    training = stages.corpus.training
+    return word_drills(texts_of(training.unlabelled + training.labelled + training.olid))
 
 
 def _only_targets(examples: Sequence[Example]) -> list[Example]:
@@ -126,6 +137,6 @@ def _whole(tokenizer: Tokenizer, examples: Sequence[Example]) -> list[Suspect]:
     """Each comment as one passage, whatever its sentences."""
 
     def opening(text: str) -> tuple[int, ...]:
-        return (OPENING, *tokenizer.tokenize([text]).ids[:LONGEST_SENTENCE].tolist(), CLOSING)
+        return (OPENING, *tokenizer.tokenize([text]).ids[:_LONGEST_PASSAGE].tolist(), CLOSING)
 
     return [Suspect(example, [opening(example.text)]) for example in examples]

@@ -26,7 +26,7 @@ from flagline.training.calibrate import calibrate, with_thresholds
 from flagline.training.evaluation.metrics import threshold_flagging
 from flagline.training.examples import texts_of
 from flagline.training.export import cnn_artifact, with_second_look
-from flagline.training.fit import Report
+from flagline.training.fit import Report, named
 from flagline.training.offence import balance_offence_heads
 from flagline.training.reading.labelled import read_examples
 
@@ -44,7 +44,7 @@ def build(data: Path, work: Path, *, seed: int, device: str, report: Report) -> 
         path = work / f"{name}.safetensors"
         if not path.exists():
             torch.manual_seed(seed)
-            result = run(Stages(corpus, start, device, random.Random(seed), report))
+            result = run(Stages(corpus, start, device, random.Random(seed), named(report, name)))
             safetensors.numpy.save_file(result, path.with_suffix(".partial"))
             path.with_suffix(".partial").rename(path)
         return safetensors.numpy.load_file(path)
@@ -54,9 +54,12 @@ def build(data: Path, work: Path, *, seed: int, device: str, report: Report) -> 
     teacher = stage("teacher", lambda stages: stages.teacher(first))
     lessons = stage("lessons", lambda stages: stages.lessons(first, teacher))
     encoder = stage("second-look", lambda stages: stages.second_look(first, lessons))
-    drills = stage("drills", lambda stages: stages.drills(first, encoder))
-    threats = stage("threat-cnn", lambda stages: stages.threat_cnn(lessons, drills))
-    hardened = stage("hardened-look", lambda stages: stages.hardened_look(first, lessons, encoder))
+    drafts = stage("drills", lambda stages: stages.drills(first, encoder))
+    drills = stage("reviewed-drills", lambda stages: stages.reviewed_drills(drafts, teacher))
+    look = stage(
+        "hardened-look", lambda stages: stages.hardened_look(first, lessons, encoder, drills)
+    )
+    threats = stage("threat-cnn", lambda stages: stages.threat_cnn(first, lessons, drills))
 
     tutors = {
         OFFENCE: stage("offence-teacher", offence_stages.offence_teacher),
@@ -66,7 +69,7 @@ def build(data: Path, work: Path, *, seed: int, device: str, report: Report) -> 
     offence = stage("offence-cnn", lambda stages: offence_stages.cnn(stages, taught))
 
     cnn = joined(threats, offence)
-    artifact = assemble(corpus, start.tokenizer, cnn, Encoder.from_weights(hardened))
+    artifact = assemble(corpus, start.tokenizer, cnn, Encoder.from_weights(look))
     held_out = {
         "Policy dev set (model-labelled, chosen to be hard)": read_examples(
             data / "threats/policy-dev.jsonl.gz"

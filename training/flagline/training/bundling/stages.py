@@ -1,8 +1,8 @@
 """The networks that find threats, in the order in which they teach each other.
 
 A first CNN finds each comment's suspicious passages. A large teacher learns from those.
-The two together then label the data again, softly, for the second look, which in turn drills the
-CNN that ships.
+The two together then label the data again, softly, for the second look. It and the teacher score
+the drills, from which the two networks that ship take their last lessons.
 """
 
 import random
@@ -19,13 +19,14 @@ from torch import Tensor, nn
 from flagline.model.classifier import Classifier
 from flagline.model.cnn import Cnn
 from flagline.model.encoder import Encoder
-from flagline.model.scores import Head
+from flagline.model.scores import Head, Scores
 from flagline.model.tensors import weights_of, with_weights
 from flagline.model.weights import Weights
-from flagline.training import fit_encoder
+from flagline.training import fit_encoder, packaged
 from flagline.training.augment import Augmenter
 from flagline.training.bundling import drills
-from flagline.training.bundling.corpus import Corpus, has_offence_label
+from flagline.training.bundling.corpus import EVERYDAY_SOURCE, Corpus, has_offence_label
+from flagline.training.bundling.surroundings import Surroundings
 from flagline.training.bundling.teacher import THREATS, Teacher
 from flagline.training.examples import Example, texts_of
 from flagline.training.fit import Report, Schedule
@@ -36,13 +37,14 @@ from flagline.training.pretrained import Pretrained
 FIRST_CNN = Schedule(epochs=3, learning_rate=2e-3, batch_size=128)
 TEACHER = Schedule(epochs=1, learning_rate=4e-5, batch_size=32)
 SECOND_LOOK = Schedule(epochs=3, learning_rate=1.5e-4, batch_size=32)
-HARDENED_LOOK = Schedule(epochs=1, learning_rate=5e-5, batch_size=32)
+HARDENED_LOOK = Schedule(epochs=1, learning_rate=7e-5, batch_size=32)
 THREAT_CNN = Schedule(epochs=8, learning_rate=2.5e-3, batch_size=40, patience=8)
 
 SECOND_LOOK_LAYERS = 6
 THREAT_HIDDEN = 48
 _TAUGHT_UNLABELLED = 16_000  # those that the first CNN finds most suspicious
-_LARGEST_EMBEDDING = 8  # twice the usual length
+_LARGEST_EMBEDDING = 6.5  # the usual length is 4
+_HARDENED_SHARE = 0.8  # of the way that the weights moved: all of it costs accuracy on clean text
 _TEACHER_SHARE = 0.8  # of the ensemble's logit; the first CNN has the rest
 _LABEL_SHARE = 0.5  # of a labelled row's soft label; the ensemble has the rest
 
@@ -68,13 +70,11 @@ class Stages:
 
     def lessons(self, first_look: Classifier, teacher: Weights) -> Weights:
         """The ensemble's logits for the labelled rows and the most suspicious unlabelled ones."""
-        rows = self._pupil_rows(first_look)
-        pupils = [self._everyone[row] for row in rows]
-        encoder = with_weights(Teacher(THREATS, self.pretrained.tokenizer.pieces), teacher)
-        encoder.to(self.device).eval()
-        logits = fit_encoder.predict(encoder, fit_encoder.suspects(first_look, pupils))
-        first = _logit(first_look.score_batch(texts_of(pupils)).threat)
-        return {"rows": rows, "teacher": logits, "first": first}
+        scores = first_look.score_batch(texts_of(self._everyone))
+        rows = self._pupil_rows(scores)
+        pupils = fit_encoder.suspects(first_look, [self._everyone[row] for row in rows])
+        logits = fit_encoder.predict(self._teacher_with(teacher), pupils)
+        return {"rows": rows, "teacher": logits, "first": _logit(scores.threat[rows])}
 
     def second_look(self, first_look: Classifier, lessons: Weights) -> Weights:
         labelled, unlabelled = self._taught(lessons)
@@ -89,21 +89,30 @@ class Stages:
             start, SECOND_LOOK, first_look, lambda: likely + self._share(unlikely, 0.35)
         )
 
-    def hardened_look(self, first_look: Classifier, lessons: Weights, encoder: Weights) -> Weights:
-        """A short last lesson, in which most comments come with clutter or padding."""
-        labelled, unlabelled = self._taught(lessons)
-        rows = self._share(labelled, 0.35) + self._share(unlabelled, 0.1)
-        heavy = replace(self._augmenter, cluttered_share=0.4, padded_share=0.25)
-        return self.train_encoder(
-            Encoder.from_weights(encoder), HARDENED_LOOK, first_look, lambda: rows, heavy
-        )
-
     def drills(self, first_look: Classifier, encoder: Weights) -> Weights:
         embeddings = self.pretrained.embeddings(EMBEDDING_SIZE)
         sentences = drills.make(first_look, texts_of(self._everyone), embeddings, self.rng)
         return drills.scored(sentences, Encoder.from_weights(encoder).to(self.device).eval())
 
-    def threat_cnn(self, lessons: Weights, drilled: Weights) -> Weights:
+    def reviewed_drills(self, drilled: Weights, teacher: Weights) -> Weights:
+        return drills.reviewed(drilled, self._teacher_with(teacher), self.rng)
+
+    def hardened_look(
+        self, first_look: Classifier, lessons: Weights, encoder: Weights, drilled: Weights
+    ) -> Weights:
+        """A last lesson, in which most passages come with clutter or padding."""
+        labelled, unlabelled = self._taught(lessons)
+        rows = self._share(labelled, 0.55) + self._share(unlabelled, 0.1)
+        heavy = replace(self._augmenter, cluttered_share=0.4, padded_share=0.25)
+        drawn = fit_encoder.suspects(first_look, [heavy(row, self.rng) for row in rows])
+        drawn += drills.close_calls(drilled, self._surroundings(first_look), self.rng)
+        start = Encoder.from_weights(encoder)
+        hardened = self._fitted_encoder(start, HARDENED_LOOK, first_look, lambda: drawn)
+        return {
+            name: old + _HARDENED_SHARE * (hardened[name] - old) for name, old in encoder.items()
+        }
+
+    def threat_cnn(self, first_look: Classifier, lessons: Weights, drilled: Weights) -> Weights:
         labelled, taught = self._taught(lessons)
         rest = self._presumed_harmless(but=taught)
 
@@ -113,7 +122,7 @@ class Stages:
 
         cnn = new_cnn(self.pretrained, hidden=THREAT_HIDDEN).to(self.device)
         cnn.input_dropout.p, cnn.pooled_dropout.p = 0, 0.15  # the drills vary enough
-        losses = drills.losses(cnn, drilled, self.pretrained.tokenizer, self.rng)
+        losses = drills.losses(cnn, drilled, self._surroundings(first_look), self.rng)
         return _without_outliers(self._fitted(cnn, THREAT_CNN, draw, losses))
 
     def train_cnn(self, schedule: Schedule, labelled: list[Example]) -> Weights:
@@ -152,12 +161,22 @@ class Stages:
         schedule: Schedule,
         first_look: Classifier,
         draw: Callable[[], list[Example]],
-        augmenter: Augmenter | None = None,
     ) -> Weights:
-        encoder.to(self.device)
+        def draw_suspects() -> list[fit_encoder.Suspect]:
+            return fit_encoder.suspects(first_look, self._augmented(draw()))
+
+        return self._fitted_encoder(encoder, schedule, first_look, draw_suspects)
+
+    def _fitted_encoder(
+        self,
+        encoder: nn.Module,
+        schedule: Schedule,
+        first_look: Classifier,
+        draw: Callable[[], list[fit_encoder.Suspect]],
+    ) -> Weights:
         fit_encoder.fit_encoder(
-            encoder,
-            draw_epoch=lambda: fit_encoder.suspects(first_look, self._augmented(draw(), augmenter)),
+            encoder.to(self.device),
+            draw_epoch=draw,
             validation=fit_encoder.suspects(first_look, self.corpus.validation.labelled),
             schedule=schedule,
             rng=self.rng,
@@ -165,8 +184,11 @@ class Stages:
         )
         return weights_of(encoder)
 
-    def _pupil_rows(self, first_look: Classifier) -> NDArray[np.int64]:
-        scores = first_look.score_batch(texts_of(self._everyone))
+    def _teacher_with(self, weights: Weights) -> Teacher:
+        teacher = with_weights(Teacher(THREATS, self.pretrained.tokenizer.pieces), weights)
+        return teacher.to(self.device).eval()
+
+    def _pupil_rows(self, scores: Scores) -> NDArray[np.int64]:
         labelled = len(self._everyone) - len(self.corpus.training.unlabelled)
         suspicious = labelled + np.argsort(-scores.threat[labelled:])[:_TAUGHT_UNLABELLED]
         rows = np.concatenate([np.arange(labelled), suspicious])
@@ -191,6 +213,12 @@ class Stages:
         rest = (e for e in self.corpus.training.unlabelled if e.id not in known)
         return [example._replace(threat=0) for example in rest if len(example.text) < 600]
 
+    def _surroundings(self, first_look: Classifier) -> Surroundings:
+        training, (rehearsed, _) = self.corpus.training, packaged.ordinary()
+        chat = [example for example in training.unlabelled if example.source == EVERYDAY_SOURCE]
+        sources = [texts_of(examples) for examples in (rehearsed, chat, training.written)]
+        return Surroundings(first_look, sources, self.rng)
+
     def _easy(self, count: int) -> list[Example]:
         drawn = self.rng.sample(self.corpus.training.unlabelled, count)
         return [example._replace(threat=0) for example in drawn]
@@ -198,10 +226,8 @@ class Stages:
     def _share(self, examples: Sequence[Example], share: float) -> list[Example]:
         return self.rng.sample(examples, round(share * len(examples)))
 
-    def _augmented(
-        self, examples: Sequence[Example], augmenter: Augmenter | None = None
-    ) -> list[Example]:
-        return [(augmenter or self._augmenter)(example, self.rng) for example in examples]
+    def _augmented(self, examples: Sequence[Example]) -> list[Example]:
+        return [self._augmenter(example, self.rng) for example in examples]
 
     @cached_property
     def _everyone(self) -> list[Example]:

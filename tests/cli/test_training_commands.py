@@ -3,11 +3,13 @@ from pathlib import Path
 
 import pytest
 
+from flagline.cli.training_runs import say_if_alarmist
 from flagline.model import Classifier
-from flagline.model.artifact import Artifact
+from flagline.model.artifact import BUNDLED, Artifact
 from flagline.model.errors import FlaglineError
 from flagline.model.store import bundled_version
 from flagline.training.architectures import DEFAULTS
+from flagline.training.cross_validation import mean_and_spread
 from tests.support.comments import HARMLESS, THREAT, alarmist, comments
 from tests.support.decisions import UNSEEN_SLANG, slang_decisions, threat_corpus, write_rows
 
@@ -83,6 +85,25 @@ def test_the_suggested_threshold_fills_the_team_s_day(invoke):
     assert re.search(r"Fits the team +[\d.]+ +1,000 +12\.5% +7,000", shown)
     assert "Flagged 10 of 160" in invoke("scan", data, "--fast", "--threshold", threshold).stdout
     assert Path("threshold.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_without_labels_example_threats_show_what_a_threshold_would_miss(invoke):
+    data = write_rows(Path("rows.jsonl"), comments(200))
+    shown = invoke("threshold", "--data", data, "--comments-per-day=200", "--reviews-per-day=10")
+    now, fitted = map(int, re.findall(r"(\d+)% *$", shown.stdout, re.MULTILINE))
+    assert now >= 90 > fitted
+    assert "drops threats" in shown.stdout
+
+
+def test_a_trained_model_that_flags_everyday_comments_is_pointed_out(capsys):
+    say_if_alarmist(Artifact.read(BUNDLED))
+    assert capsys.readouterr().out == ""
+    say_if_alarmist(alarmist())
+    assert re.match(r"It flags \d+% of", capsys.readouterr().out)
+
+
+def test_a_figure_that_no_fold_defines_is_called_undefined():
+    assert mean_and_spread([float("nan"), 0.5]) == "undefined"
 
 
 def test_a_sample_too_small_for_the_team_s_share_gets_no_recommendation(invoke):

@@ -12,7 +12,10 @@ from tests.support.rig import Rig
 def test_topics_create_makes_only_what_is_missing(rig):
     new = {"review_topic": unique("review"), "decisions_topic": unique("decisions")}
     lines = rig.run("topics", "create", "--partitions", 2, **new).stdout.splitlines()
-    assert [line.split(": ")[1] for line in lines] == ["already there", "created"] * 2
+    assert [line.split(": ")[1] for line in lines] == [
+        "already there, left as it is",
+        "created",
+    ] * 2
     assert [len(rig.kafka.partitions(topic)) for topic in (rig.comments, *new.values())] == [
         4,
         2,
@@ -31,6 +34,17 @@ def test_doctor_passes_a_sound_setup(rig, redis_url):
     report = rig.run("doctor", redis_url=redis_url, redis_timeout_ms=30_000)
     assert report.returncode == 0, report.stdout + report.stderr
     assert [line[:2] for line in report.stdout.splitlines()] == ["ok"] * 8
+
+
+def test_doctor_names_mapped_fields_and_types_that_the_events_do_not_bear_out(rig):
+    events = [{"id": 1, "text": HARMLESS, "by": "u1", "type": kind} for kind in ("gone", THREAT)]
+    rig.produce([*events, {"id": 2, "type": "deleted"}, {"id": 3}])
+    report = rig.run("doctor", author_id_field="by", url_field="link").stdout
+    [line] = [line for line in report.splitlines() if "events:" in line]
+    assert line == (
+        "ok   events: 3 of 4 sampled records are readable; none has 'link' (FLAGLINE_URL_FIELD); "
+        "these types count as created, unless FLAGLINE_EVENT_TYPES maps them: gone"
+    )
 
 
 def test_doctor_passes_a_cluster_that_no_group_has_used(private_kafka, flagline):

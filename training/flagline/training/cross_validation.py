@@ -70,12 +70,14 @@ def measure(trainer: Trainer, choice: Choice, splits: Sequence[Split], seeds: in
             artifact = trainer.train(choice, training, seed, name=run)
             folds.append(_figures(Classifier.from_artifact(artifact), test))
         for name in folds[0]:
-            mean = np.nanmean([fold.get(name, np.nan) for fold in folds])
-            figures.setdefault(name, []).append(float(mean))
+            defined = [fold[name] for fold in folds if not np.isnan(fold.get(name, np.nan))]
+            figures.setdefault(name, []).append(float(np.mean(defined or np.nan)))
     return figures
 
 
 def mean_and_spread(values: Sequence[float]) -> str:
+    if np.isnan(values).any():  # such as the precision of a model that flags nothing
+        return "undefined"
     spread = f" ± {np.std(values, ddof=1):.3f}" if len(values) > 1 else ""
     return f"{np.mean(values):.3f}{spread}"
 

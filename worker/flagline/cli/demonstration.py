@@ -104,6 +104,7 @@ def _open_console(database: Database, settings: Settings, port: int, stack: bool
         print(f"\nReview them in the console. This link signs you in once:\n\n    {link}\n")
         if stack:
             print(f"Comments are streaming in. Decisions go to {settings.decisions_topic}.")
+            print("Kafka and Redis outlast the demo; `make services-down` stops the local ones.")
         print("Ctrl-C stops the demo and removes its queue.", flush=True)
         serve(database, listener, settings, kafka=settings if stack else None)
 

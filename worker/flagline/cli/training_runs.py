@@ -18,6 +18,8 @@ from flagline.training.reading.labelled import read_examples
 if TYPE_CHECKING:
     from flagline.training.train import Trainer
 
+_ALARMIST_SHARE = 0.05
+
 
 def read_all(paths: Sequence[Path], text_column: str | None) -> list[Example]:
     return [row for path in paths for row in read_examples(path, Columns(text_column))]
@@ -28,6 +30,18 @@ def write_artifact(artifact: Artifact, out: Path) -> None:
     artifact.write(out)
     name = f"{artifact.architecture} model {artifact.version}"
     print(f"Wrote {name} to {out}{replacing}; its README.md holds the figures.")
+
+
+def say_if_alarmist(artifact: Artifact) -> None:
+    """Its own held-out rows cannot show this: they are as rich in threats as its training rows."""
+    from flagline.model import Classifier
+    from flagline.training.evaluation.probes import ordinary_flagged
+
+    if (share := ordinary_flagged(Classifier.from_artifact(artifact))) > _ALARMIST_SHARE:
+        print(
+            f"It flags {share:.0%} of the package's harmless everyday comments. Train on more "
+            "rows like your traffic, or adapt the bundled model with `flagline retrain`."
+        )
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from flagline.model.store import ModelStore
 from flagline.worker.cache import SET_ALL, open_redis
 from flagline.worker.kafka.clients import explained, open_admin
 from flagline.worker.kafka.topics import require_topics
-from flagline.worker.mapping_check import mapping_problem
+from flagline.worker.mapping_check import mapping_problem, mapping_summary
 from flagline.worker.models import load_warm
 from flagline.worker.settings import WorkerSettings
 
@@ -93,7 +93,7 @@ def _allows(operations: list[str] | None, operation: str) -> bool:
 def _events(settings: WorkerSettings) -> str:
     if problem := mapping_problem(settings):
         raise FlaglineError(problem)
-    return "no sign of a wrong field mapping"
+    return mapping_summary(settings)
 
 
 def _redis(settings: WorkerSettings) -> str:

@@ -62,8 +62,8 @@ class Decoded(NamedTuple):
 class EventDecoder:
     def __init__(self, settings: EventSettings) -> None:
         self._settings = settings
-        self._types: dict[str, EventType] = {name: name for name in get_args(EventType)}
-        self._types |= {name.lower(): meaning for name, meaning in settings.event_types.items()}
+        self.types: dict[str, EventType] = {name: name for name in get_args(EventType)}
+        self.types |= {name.lower(): meaning for name, meaning in settings.event_types.items()}
         self._parse = _mapped_adapter(settings).validator.validate_json
 
     def decode(self, values: Sequence[bytes | None]) -> Decoded:
@@ -82,7 +82,7 @@ class EventDecoder:
                     unreadable[row] = event
                     continue
             label, text = event.get("type", "created"), event.get("text")
-            meaning = label if label == "created" else self._types.get(str(label).lower())
+            meaning = label if label == "created" else self.types.get(str(label).lower())
             if meaning == "deleted" or meaning == "erased":
                 removals[row] = (meaning, event)
             elif type(text) is not str or len(text) > max_chars:

@@ -4,12 +4,13 @@ One batch cannot: a burst can be longer than any batch, and a restart can land i
 So a run of unreadable records only raises the question, and the topic itself answers it.
 """
 
+import re
 import time
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 
 from flagline.model.errors import FlaglineError
-from flagline.worker.events import EventDecoder
+from flagline.worker.events import Event, EventDecoder
 from flagline.worker.kafka.history import History, Offsets
 from flagline.worker.kafka.records import Record
 from flagline.worker.settings import WorkerSettings
@@ -21,6 +22,7 @@ SAMPLE = 20  # records from each partition, at each of the two places
 RECHECK_SECONDS = 30
 GRACE_SECONDS = 3
 _OVER_A_LIMIT = ("too_long", "too_large")
+_TYPE_NAME = re.compile(r"[\w.:/-]{1,40}", re.ASCII)  # any other value may be someone's text
 
 
 class MappingGuard:
@@ -54,6 +56,24 @@ def mapping_problem(settings: WorkerSettings) -> str | None:
         f"{len(faults)} of {len(values)} records sampled from {settings.comments_topic} "
         f"(FLAGLINE_COMMENTS_TOPIC) are unreadable: {detail}"
     )
+
+
+def mapping_summary(settings: WorkerSettings) -> str:
+    """For a person: optional fields may be mapped wrongly with every record still readable."""
+    values, decoder = _sample(settings), EventDecoder(settings)
+    decoded = decoder.decode(values)
+    events = decoded.events + [event for _, event in decoded.removals.values()]
+    remarks = [f"{len(events)} of {len(values)} sampled records are readable"]
+    for name in sorted(Event.__optional_keys__):
+        path = getattr(settings, f"{name}_field")
+        if events and path != name and not any(name in event for event in events):
+            remarks.append(f"none has '{path}' (FLAGLINE_{name.upper()}_FIELD)")
+    types = {str(event.get("type", "created")).lower() for event in events} - decoder.types.keys()
+    if unmapped := ", ".join(sorted(filter(_TYPE_NAME.fullmatch, types))[:10]):
+        remarks.append(
+            f"these types count as created, unless FLAGLINE_EVENT_TYPES maps them: {unmapped}"
+        )
+    return "; ".join(remarks)
 
 
 def _sample(settings: WorkerSettings) -> list[bytes]:

@@ -18,10 +18,15 @@ def fitting_threshold(scored: Scored, comments_per_day: int, reviews_per_day: in
     return min(1.0, float(np.ceil(exact * 1e6) / 1e6))
 
 
-def options_table(scored: Scored, comments_per_day: int, thresholds: dict[str, float]) -> Table:
+def options_table(
+    scored: Scored, suite: Scored, comments_per_day: int, thresholds: dict[str, float]
+) -> Table:
+    """With no labels in the sample, the behaviour `suite` shows what a threshold would miss."""
     columns = ["", "Threshold", "Reviews a day"]
     if scored.is_threat.any():
         columns += ["Threats caught", "Missed a day"]
+    else:
+        columns += ["Example threats caught"]
     rows = []
     for name, threshold in thresholds.items():
         flagged = scored.scores >= np.float64(threshold)
@@ -29,6 +34,8 @@ def options_table(scored: Scored, comments_per_day: int, thresholds: dict[str, f
         if scored.is_threat.any():
             missed = (scored.is_threat & ~flagged).mean() * comments_per_day
             rows[-1] += [f"{flagged[scored.is_threat].mean():.1%}", f"{missed:,.0f}"]
+        else:
+            rows[-1] += [f"{np.mean(suite.scores[suite.is_threat] >= np.float64(threshold)):.0%}"]
     return Table(f"From {len(scored.scores):,} comments", columns, rows)
 
 

@@ -55,6 +55,10 @@ def evasion(classifier: Classifier, threats: Sequence[str] | None = None) -> dic
     }
 
 
+def ordinary_flagged(classifier: Classifier) -> float:
+    return float(classifier.score_batch(texts_of(packaged.ordinary()[1])).flagged.mean())
+
+
 def identity_gaps(classifier: Classifier) -> IdentityGaps:
     sentences = packaged.identity_sentences()
     batches = [classifier.score_batch(texts) for texts in sentences.values()]

@@ -36,7 +36,9 @@ def list_models(store: Store = None, config: Config = None) -> None:
     notes |= {version: f"published {moment:%Y-%m-%d %H:%M %Z}" for moment, version in published}
     for version, note in notes.items():
         print("*" if version == current else " ", version, note)
-    if emptiness := opened.emptiness():
+    if opened.url is None:
+        typer.echo("Note: no store is set; give --store or FLAGLINE_MODEL_STORE.", err=True)
+    elif emptiness := opened.emptiness():
         typer.echo(f"Note: {emptiness}.", err=True)
 
 

@@ -28,19 +28,24 @@ def threshold(
     from flagline.cli.settings import load_settings
     from flagline.training.evaluation import capacity
     from flagline.training.evaluation.scored import Scored
+    from flagline.training.packaged import behaviour_suite
     from flagline.training.reading.labelled import read_comments
     from flagline.worker.models import load_warm
 
     settings = load_settings(config, model=model, fast=fast, text_field=text_column)
     comments = read_comments(data, mapped_columns(settings))
-    scored = Scored.of(load_warm(settings), comments, settings.threshold)
+    classifier = load_warm(settings)
+    scored = Scored.of(classifier, comments, settings.threshold)
+    suite = Scored.of(classifier, behaviour_suite())
     fitting = capacity.fitting_threshold(scored, comments_per_day, reviews_per_day)
     choices = {"Now": scored.threshold, "Fits the team": fitting}
-    print_table(*capacity.options_table(scored, comments_per_day, choices))
+    print_table(*capacity.options_table(scored, suite, comments_per_day, choices))
 
     wanted = capacity.STEADY_FLAGS * comments_per_day // reviews_per_day
     if len(comments) < wanted:
         print(f"This is rough: a steady answer needs a sample of {wanted:,} comments or more.")
+    if fitting > scored.threshold:
+        print("A higher threshold drops threats for good. The queue already puts the worst first.")
     if scored.scores.max() >= fitting:
         print(f"Set FLAGLINE_THRESHOLD={fitting:.6f}")
     else:

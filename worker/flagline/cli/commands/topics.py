@@ -30,4 +30,4 @@ def create(
     with explained(settings):
         created = create_missing(settings, settings.topics, partitions, replication_factor)
     for name in settings.topics:
-        print(f"{name}: {'created' if name in created else 'already there'}")
+        print(f"{name}: {'created' if name in created else 'already there, left as it is'}")

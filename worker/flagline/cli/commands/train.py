@@ -40,7 +40,7 @@ def train(
 ) -> None:
     """Train a new model from labelled comments."""
     require_extra("train", "torch")
-    from flagline.cli.training_runs import read_all, trainer_for, write_artifact
+    from flagline.cli.training_runs import read_all, say_if_alarmist, trainer_for, write_artifact
     from flagline.model.artifact import check_replaceable
     from flagline.training.architectures import grid
 
@@ -52,6 +52,7 @@ def train(
     with trainer_for([choice], embeddings, config) as trainer:
         artifact = trainer.train_with_card(choice, examples, seed)
     write_artifact(artifact, out)
+    say_if_alarmist(artifact)
 
 
 @app.command()

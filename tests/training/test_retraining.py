@@ -8,8 +8,9 @@ from scipy.special import logit
 from flagline.model import Classifier
 from flagline.model.artifact import BUNDLED, Artifact
 from flagline.model.calibration import Calibration
+from flagline.training.calibrate import recalibrate
 from flagline.training.examples import Example, texts_of
-from flagline.training.packaged import ordinary
+from flagline.training.packaged import behaviour_suite, ordinary
 from flagline.training.retraining.decisions import Decision, partition, usable
 from flagline.training.retraining.gate import run_gate
 from tests.support.comments import HARMLESS, THREAT, alarmist
@@ -56,3 +57,16 @@ def test_the_gate_fails_a_candidate_that_would_slow_the_workers():
 
 def cnn_only(artifact):
     return dataclasses.replace(artifact, fast=Calibration(), default=None)
+
+
+def test_recalibrating_on_noisy_labels_flattens_scores_and_flags_the_same_comments():
+    current, suite = Artifact.read(BUNDLED), behaviour_suite()
+    noisy = [e._replace(threat=1 - e.threat) if n % 4 == 0 else e for n, e in enumerate(suite)]
+    candidate = recalibrate(current, noisy, inertia=10)
+    assert candidate.fast.cnn < current.fast.cnn / 2
+    for fast in (True, False):
+        before, after = (
+            Classifier.from_artifact(each, fast=fast).score_batch(texts_of(suite)).flagged
+            for each in (current, candidate)
+        )
+        assert (before == after).mean() >= 0.98

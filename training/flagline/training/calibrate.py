@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
-from scipy.special import expit, log_expit
+from scipy.special import expit, log_expit, logit
 from sklearn.metrics import precision_recall_curve
 
 from flagline.model.artifact import Artifact
@@ -75,11 +75,30 @@ def with_thresholds(artifact: Artifact, choose: Callable[[Classifier], float]) -
     """Ask `choose` for each mode's threshold."""
 
     def rethresholded(calibration: Calibration, fast: bool) -> Calibration:
-        threshold = choose(Classifier.from_artifact(artifact, fast=fast))
-        return replace(calibration, threshold=float(np.clip(round(threshold, 4), 0.001, 0.999)))
+        return _with_threshold(calibration, choose(Classifier.from_artifact(artifact, fast=fast)))
 
     default = artifact.default and rethresholded(artifact.default, fast=False)
     return replace(artifact, fast=rethresholded(artifact.fast, fast=True), default=default)
+
+
+def recalibrate(artifact: Artifact, examples: Sequence[Example], inertia: float) -> Artifact:
+    """New probabilities, with each threshold moved so that the same comments are flagged.
+
+    Noisy labels flatten the fit, and a threshold left in place would then flag less each time.
+    """
+    fitted = calibrate(artifact, examples, inertia)
+    default = artifact.default and fitted.default and _same_cut(artifact.default, fitted.default)
+    return replace(fitted, fast=_same_cut(artifact.fast, fitted.fast), default=default)
+
+
+def _same_cut(old: Calibration, new: Calibration) -> Calibration:
+    """Exact for one sentence on which the two networks agree."""
+    cut = (logit(old.threshold) - old.bias) / (old.cnn + old.second_look)
+    return _with_threshold(new, expit(new.bias + cut * (new.cnn + new.second_look)))
+
+
+def _with_threshold(calibration: Calibration, threshold: float) -> Calibration:
+    return replace(calibration, threshold=float(np.clip(round(threshold, 4), 0.001, 0.999)))
 
 
 def best_f1_threshold(labels: Sequence[float], scores: NDArray[np.float32]) -> float:

@@ -25,7 +25,7 @@ from flagline.model.scores import Head
 from flagline.model.tensors import weights_of
 from flagline.model.tokenizer import Tokenizer
 from flagline.training import fit_encoder, fit_sentences, packaged
-from flagline.training.calibrate import calibrate
+from flagline.training.calibrate import recalibrate
 from flagline.training.examples import Example, labels_of, texts_of
 from flagline.training.export import with_second_look
 from flagline.training.fit import Report, Schedule, named
@@ -56,7 +56,7 @@ def fine_tune(
         candidate = replace(with_second_look(candidate, encoder), default=current.default)
     if not parts.tuning:
         return candidate
-    return calibrate(candidate, parts.tuning, _CALIBRATION_INERTIA)
+    return recalibrate(candidate, parts.tuning, _CALIBRATION_INERTIA)
 
 
 def _tuned_cnn(

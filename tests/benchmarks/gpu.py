@@ -36,6 +36,8 @@ if __name__ == "__main__":
     parser.add_argument("--device", default="cuda")
     parser.add_argument("--rows", type=int)
     chosen = parser.parse_args()
+    if chosen.device == "cuda" and not torch.cuda.is_available():
+        parser.error("there is no CUDA device here; `--device cpu` runs the same steps without one")
     card = torch.cuda.get_device_name() if chosen.device == "cuda" else chosen.device
     comments = texts_of(inputs.shuffled(chosen.data))[: chosen.rows]
     columns = ["", "Comments a second", "Ratio", "Largest gap to the CPU", "Same verdict"]

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from flagline.worker.mapping_check import mapping_problem
+from flagline.worker.mapping_check import mapping_problem, sample_topic
 from flagline.worker.settings import WorkerSettings
 from tests.support.comments import comments
 
@@ -31,5 +31,5 @@ def test_only_a_topic_of_unreadable_records_is_a_problem(kafka, by_minutes_ago, 
     settings = WorkerSettings(
         kafka_bootstrap_servers=kafka.bootstrap_servers, comments_topic=topic, max_text_chars=100
     )
-    problem = mapping_problem(settings)
+    problem = mapping_problem(settings, sample_topic(settings))
     assert setting in problem if setting else problem is None

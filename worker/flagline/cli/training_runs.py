@@ -35,9 +35,9 @@ def write_artifact(artifact: Artifact, out: Path) -> None:
 def say_if_alarmist(artifact: Artifact) -> None:
     """Its own held-out rows cannot show this: they are as rich in threats as its training rows."""
     from flagline.model import Classifier
-    from flagline.training.evaluation.probes import ordinary_flagged
+    from flagline.training.evaluation.probes import ordinary
 
-    if (share := ordinary_flagged(Classifier.from_artifact(artifact))) > _ALARMIST_SHARE:
+    if (share := ordinary(Classifier.from_artifact(artifact)).flagged.mean()) > _ALARMIST_SHARE:
         print(
             f"It flags {share:.0%} of the package's harmless everyday comments. Train on more "
             "rows like your traffic, or adapt the bundled model with `flagline retrain`."

@@ -17,7 +17,7 @@ from flagline.model.store import ModelStore
 from flagline.worker.cache import SET_ALL, open_redis
 from flagline.worker.kafka.clients import explained, open_admin
 from flagline.worker.kafka.topics import require_topics
-from flagline.worker.mapping_check import mapping_problem, mapping_summary
+from flagline.worker.mapping_check import mapping_problem, mapping_summary, sample_topic
 from flagline.worker.models import load_warm
 from flagline.worker.settings import WorkerSettings
 
@@ -91,9 +91,10 @@ def _allows(operations: list[str] | None, operation: str) -> bool:
 
 
 def _events(settings: WorkerSettings) -> str:
-    if problem := mapping_problem(settings):
+    values = sample_topic(settings)
+    if problem := mapping_problem(settings, values):
         raise FlaglineError(problem)
-    return mapping_summary(settings)
+    return mapping_summary(settings, values)
 
 
 def _redis(settings: WorkerSettings) -> str:

@@ -36,15 +36,17 @@ class MappingGuard:
         self._run = min(SUSPICIOUS_RUN, max(0, self._run + unreadable - 9 * readable))
         if self._run < SUSPICIOUS_RUN or not unreadable or time.monotonic() < self._trusted_until:
             return
-        if mapping_problem(self._settings):
+        if self._problem():
             time.sleep(GRACE_SECONDS)  # in a new topic, the junk may only have come first
-            if problem := mapping_problem(self._settings):
+            if problem := self._problem():
                 raise FlaglineError(problem)
         self._trusted_until = time.monotonic() + RECHECK_SECONDS
 
+    def _problem(self) -> str | None:
+        return mapping_problem(self._settings, sample_topic(self._settings))
 
-def mapping_problem(settings: WorkerSettings) -> str | None:
-    values = _sample(settings)
+
+def mapping_problem(settings: WorkerSettings, values: list[bytes]) -> str | None:
     decoded = EventDecoder(settings).decode(values)
     # Anyone can post long comments, and that must never stop a worker.
     faults = [why for why in decoded.unreadable.values() if why.reason not in _OVER_A_LIMIT]
@@ -58,9 +60,9 @@ def mapping_problem(settings: WorkerSettings) -> str | None:
     )
 
 
-def mapping_summary(settings: WorkerSettings) -> str:
+def mapping_summary(settings: WorkerSettings, values: list[bytes]) -> str:
     """For a person: optional fields may be mapped wrongly with every record still readable."""
-    values, decoder = _sample(settings), EventDecoder(settings)
+    decoder = EventDecoder(settings)
     decoded = decoder.decode(values)
     events = decoded.events + [event for _, event in decoded.removals.values()]
     remarks = [f"{len(events)} of {len(values)} sampled records are readable"]
@@ -76,7 +78,7 @@ def mapping_summary(settings: WorkerSettings) -> str:
     return "; ".join(remarks)
 
 
-def _sample(settings: WorkerSettings) -> list[bytes]:
+def sample_topic(settings: WorkerSettings) -> list[bytes]:
     """The topic's newest records, and those from before the longest burst allowed."""
     with History(settings, settings.comments_topic) as history:
         records = _around(history, history.end)

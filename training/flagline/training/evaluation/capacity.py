@@ -5,9 +5,11 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from flagline.model.classifier import Classifier
 from flagline.training.evaluation.metrics import threshold_flagging
 from flagline.training.evaluation.scored import Scored
 from flagline.training.evaluation.tables import Table
+from flagline.training.packaged import behaviour_suite
 
 # With fewer flags in the file than this, the queue's size is uncertain by a third or more.
 STEADY_FLAGS = 10
@@ -19,14 +21,15 @@ def fitting_threshold(scored: Scored, comments_per_day: int, reviews_per_day: in
 
 
 def options_table(
-    scored: Scored, suite: Scored, comments_per_day: int, thresholds: dict[str, float]
+    classifier: Classifier, scored: Scored, comments_per_day: int, thresholds: dict[str, float]
 ) -> Table:
-    """With no labels in the sample, the behaviour `suite` shows what a threshold would miss."""
+    """With no labels in the sample, the behaviour suite shows what a threshold would miss."""
     columns = ["", "Threshold", "Reviews a day"]
     if scored.is_threat.any():
         columns += ["Threats caught", "Missed a day"]
     else:
         columns += ["Example threats caught"]
+        examples = classifier.score_batch([e.text for e in behaviour_suite() if e.threat == 1])
     rows = []
     for name, threshold in thresholds.items():
         flagged = scored.scores >= np.float64(threshold)
@@ -35,7 +38,7 @@ def options_table(
             missed = (scored.is_threat & ~flagged).mean() * comments_per_day
             rows[-1] += [f"{flagged[scored.is_threat].mean():.1%}", f"{missed:,.0f}"]
         else:
-            rows[-1] += [f"{np.mean(suite.scores[suite.is_threat] >= np.float64(threshold)):.0%}"]
+            rows[-1] += [f"{np.mean(examples.threat >= np.float64(threshold)):.0%}"]
     return Table(f"From {len(scored.scores):,} comments", columns, rows)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from flagline.model.classifier import Classifier
+from flagline.model.classifier import Classifier, Scores
 from flagline.training import packaged
 from flagline.training.disguises import DISGUISES
 from flagline.training.examples import texts_of
@@ -55,8 +55,9 @@ def evasion(classifier: Classifier, threats: Sequence[str] | None = None) -> dic
     }
 
 
-def ordinary_flagged(classifier: Classifier) -> float:
-    return float(classifier.score_batch(texts_of(packaged.ordinary()[1])).flagged.mean())
+def ordinary(classifier: Classifier) -> Scores:
+    """On the half of the package's harmless everyday comments that nothing is trained on."""
+    return classifier.score_batch(texts_of(packaged.ordinary()[1]))
 
 
 def identity_gaps(classifier: Classifier) -> IdentityGaps:

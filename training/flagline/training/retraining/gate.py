@@ -86,7 +86,7 @@ def _probed(classifier: Classifier) -> dict[str, float]:
     threats = [example.text for example in packaged.behaviour_suite() if example.threat == 1]
     kept = probes.evasion(classifier, threats[::_DISGUISED_THREATS])
     identity = probes.identity_gaps(classifier)
-    ordinary = classifier.score_batch(texts_of(packaged.ordinary()[1]))
+    ordinary = probes.ordinary(classifier)
     looks = {} if classifier.fast else {"second_looks": ordinary.second_looks / len(ordinary)}
     return looks | {
         "behaviour": probes.behaviour(classifier).right,

@@ -28,7 +28,6 @@ def threshold(
     from flagline.cli.settings import load_settings
     from flagline.training.evaluation import capacity
     from flagline.training.evaluation.scored import Scored
-    from flagline.training.packaged import behaviour_suite
     from flagline.training.reading.labelled import read_comments
     from flagline.worker.models import load_warm
 
@@ -36,10 +35,9 @@ def threshold(
     comments = read_comments(data, mapped_columns(settings))
     classifier = load_warm(settings)
     scored = Scored.of(classifier, comments, settings.threshold)
-    suite = Scored.of(classifier, behaviour_suite())
     fitting = capacity.fitting_threshold(scored, comments_per_day, reviews_per_day)
     choices = {"Now": scored.threshold, "Fits the team": fitting}
-    print_table(*capacity.options_table(scored, suite, comments_per_day, choices))
+    print_table(*capacity.options_table(classifier, scored, comments_per_day, choices))
 
     wanted = capacity.STEADY_FLAGS * comments_per_day // reviews_per_day
     if len(comments) < wanted:

@@ -7,7 +7,8 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from deploy.local.server import Server, free_port
+from deploy.local.ports import free_port
+from deploy.local.server import Server
 
 POM = Path(__file__).with_name("pom.xml")
 CACHE = Path.home() / ".cache" / "flagline"

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from deploy.local.server import Server, free_port
+from deploy.local.ports import free_port
+from deploy.local.server import Server
 
 
 class RedisServer(Server):

@@ -7,7 +7,7 @@ from confluent_kafka import TopicPartition
 from confluent_kafka.admin import NewPartitions
 
 from deploy.local.kafka_broker import KafkaBroker
-from deploy.local.server import free_port
+from deploy.local.ports import free_port
 from tests.drill.proxy import Proxy
 from tests.support.comments import comments
 from tests.support.kafka import Kafka

@@ -3,7 +3,7 @@
 import json
 import time
 
-from deploy.local.server import free_port
+from deploy.local.ports import free_port
 from tests.support.comments import HARMLESS, THREAT, alarmist, comments
 from tests.support.kafka import unique
 from tests.support.rig import Rig

@@ -5,7 +5,7 @@ import pytest
 from kafka.errors import KafkaError, KafkaTimeoutError
 from prometheus_client import REGISTRY
 
-from deploy.local.server import free_port
+from deploy.local.ports import free_port
 from flagline.model.errors import FlaglineError
 from flagline.worker import metrics
 from flagline.worker.kafka import source as source_module

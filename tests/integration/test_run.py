@@ -5,7 +5,7 @@ import socket
 import psutil
 from redis import Redis
 
-from deploy.local.server import free_port
+from deploy.local.ports import free_port
 from flagline.worker.screen import screen
 from flagline.worker.settings import ScreenSettings
 from tests.support.comments import HARMLESS, THREAT, classifier, comments

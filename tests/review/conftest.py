@@ -7,7 +7,7 @@ import httpx
 import pytest
 from playwright.sync_api import sync_playwright
 
-from deploy.local.server import free_port
+from deploy.local.ports import free_port
 from flagline.review.store.accounts import add_account
 from flagline.review.store.credentials import issue
 from flagline.review.store.database import open_database

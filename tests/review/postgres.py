@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psycopg
 
-from deploy.local.server import free_port
+from deploy.local.ports import free_port
 
 
 @contextmanager

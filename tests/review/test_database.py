@@ -6,7 +6,7 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from deploy.local.server import free_port
+from deploy.local.ports import free_port
 from flagline.model.errors import FlaglineError
 from flagline.review.store.database import open_database
 from flagline.review.store.tables import metadata, revisions

@@ -5,7 +5,8 @@ import os
 import shutil
 from pathlib import Path
 
-from deploy.local.server import Server, free_port
+from deploy.local.ports import free_port
+from deploy.local.server import Server
 
 KEY, SECRET = "flagline-test", "flagline-test-secret"
 

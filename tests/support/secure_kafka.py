@@ -5,7 +5,7 @@ from confluent_kafka import admin
 from cryptography.hazmat.primitives import serialization
 
 from deploy.local.kafka_broker import KafkaBroker
-from deploy.local.server import free_port
+from deploy.local.ports import free_port
 from tests.support.kafka import Kafka
 from tests.support.waiting import wait_for
 

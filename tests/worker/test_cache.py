@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from prometheus_client import REGISTRY
 from redis import Redis
 
+from deploy.local.ports import free_port
 from deploy.local.redis_server import RedisServer
-from deploy.local.server import free_port
 from flagline.model import Classifier
 from flagline.model.errors import FlaglineError
 from flagline.worker import cache as cache_module

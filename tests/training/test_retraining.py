@@ -11,7 +11,7 @@ from flagline.model.calibration import Calibration
 from flagline.training.calibrate import recalibrate
 from flagline.training.examples import Example, texts_of
 from flagline.training.packaged import behaviour_suite, ordinary
-from flagline.training.retraining.decisions import Decision, partition, usable
+from flagline.training.retraining.decisions import Decision, as_decision, partition, usable
 from flagline.training.retraining.gate import run_gate
 from tests.support.comments import HARMLESS, THREAT, alarmist
 
@@ -25,6 +25,11 @@ def test_neither_copies_nor_authors_straddle_the_split(pairs):
     parts = partition(decisions, str.split)
     keys = [{e.id for e in part} | {e.text.split()[0] for e in part} for part in parts]
     assert sum(map(len, keys)) == len(set().union(*keys)) > 0
+
+
+def test_a_decision_teaches_nothing_about_offence():
+    dismissed = Example("you fool", threat=0, offensive=0)
+    assert as_decision(dismissed, {}).example == Example("you fool", threat=0)
 
 
 def test_a_raid_counts_as_a_few_and_a_later_decision_stands():

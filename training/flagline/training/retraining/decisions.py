@@ -37,9 +37,11 @@ class Parts(NamedTuple):
 
 
 def as_decision(example: Example, fields: Mapping[str, Any]) -> Decision:
+    """Offence labels are dropped: only dismissals have one beside a threat label, always a no."""
     weight = SAMPLE_WEIGHT if fields.get("reason") == "sample" else 1.0
     author, group = (str(fields.get(name) or "") for name in ("author_id", "group_key"))
-    return Decision(example._replace(weight=weight), author, group)
+    about_threat = Example(example.text, example.threat, example.direct, weight=weight)
+    return Decision(about_threat, author, group)
 
 
 def usable(decisions: Iterable[Decision]) -> list[Decision]:

@@ -1,4 +1,4 @@
-"""Teaches both networks the decisions, while their present selves keep them from forgetting.
+"""Teaches the CNN and the second look the decisions; their present selves keep them steady.
 
 Decisions come mostly from flagged comments, so alone they would teach that everything is
 suspicious, or that nothing is. Each epoch therefore mixes in packaged sentences, labelled with

@@ -4,6 +4,7 @@ import random
 from collections.abc import Sequence
 
 from flagline.model.classifier import Classifier
+from flagline.model.errors import FlaglineError
 from flagline.model.second_look import CONTEXT_AFTER, CONTEXT_BEFORE
 from flagline.model.sentences import LONGEST_SENTENCE
 from flagline.training.bundling.mutations import Sentence
@@ -20,6 +21,8 @@ class Surroundings:
         """Small talk is drawn from each of `sources` equally often, whatever its size."""
         self._tokenizer, self._rng = first_look.tokenizer, rng
         self._small_talk = [_bland_sentences(first_look, comments) for comments in sources]
+        if not all(self._small_talk):
+            raise FlaglineError("too little data: the first CNN is sure of no harmless sentence")
 
     def cluttered(self, sentence: Sentence) -> Sentence:
         before, after = (self._tokenizer.tokenize([t]).ids.tolist() for t in clutter(self._rng))

@@ -12,7 +12,8 @@ from scipy.special import expit
 from flagline.model import weights
 from flagline.model.artifact import BUNDLED, SECOND_LOOK_FILE, Artifact
 from flagline.model.cnn import Cnn
-from flagline.model.encoder import Encoder
+from flagline.model.encoder import Encoder, count_layers
+from flagline.model.errors import FlaglineError
 from flagline.model.pieces import CLOSING, OPENING
 from flagline.model.scores import Head
 from flagline.model.sentences import LONGEST_SENTENCE
@@ -23,6 +24,7 @@ from flagline.training.bundling.mutations import Mutator
 from flagline.training.bundling.surroundings import Surroundings
 from flagline.training.bundling.word_drills import word_drills
 from flagline.training.fit_sentences import predict
+from flagline.training.pretrained import narrowed
 from tests.support.comments import HARMLESS, THREAT, classifier
 
 SMALL_TALK = "The garden is green again."
@@ -111,3 +113,19 @@ def test_drills_teach_a_cnn_what_the_second_look_says():
         optimiser.step()
     threat, harmless = predict(cnn, tokenizer, texts)[:, Head.THREAT]
     assert threat > 1 > -1 > harmless
+
+
+def test_narrowing_drops_the_units_that_do_least():
+    whole = weights_of(second_look())
+    for layer in range(count_layers(whole)):
+        whole[f"bert.encoder.layer.{layer}.output.dense.weight"][:, ::2] = 0
+    narrow = narrowed(whole, 768)
+    assert len(narrow["bert.encoder.layer.0.intermediate.dense.bias"]) == 768
+    passage = [(OPENING, *pieces_of(THREAT), CLOSING)]
+    found, expected = (Encoder.from_weights(each)(passage) for each in (narrow, whole))
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=0)
+
+
+def test_a_source_without_small_talk_is_refused():
+    with pytest.raises(FlaglineError, match="too little data"):
+        Surroundings(classifier(), [[SMALL_TALK], [THREAT]], random.Random(0))

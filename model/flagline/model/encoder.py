@@ -1,4 +1,4 @@
-"""The second look's network in torch: a BERT encoder, the mean over its pieces, two outputs."""
+"""The transformers in torch: a BERT encoder, the mean over its pieces, the first few Heads."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from transformers import BertConfig, BertModel
 
 from flagline.model.pieces import PAD
-from flagline.model.second_look import OUTPUTS, Passage
+from flagline.model.second_look import Passage
 from flagline.model.tensors import bucket, to_device, with_weights
 from flagline.model.weights import Weights
 
@@ -17,10 +17,10 @@ NORM_EPSILON = 1e-12
 
 
 class Encoder(nn.Module):
-    def __init__(self, config: BertConfig) -> None:
+    def __init__(self, config: BertConfig, outputs: int) -> None:
         super().__init__()
         self.bert = BertModel(config, add_pooling_layer=False)
-        self.heads = nn.Linear(config.hidden_size, OUTPUTS)
+        self.heads = nn.Linear(config.hidden_size, outputs)
 
     @classmethod
     def from_weights(cls, weights: Weights) -> Self:
@@ -41,7 +41,7 @@ class Encoder(nn.Module):
                 "attention_probs_dropout_prob": 0.0,
             }
         )
-        return with_weights(cls(config), weights)
+        return with_weights(cls(config, len(weights["heads.bias"])), weights)
 
     def forward(self, passages: Sequence[Passage]) -> Tensor:
         longest = max(map(len, passages))

@@ -6,11 +6,14 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
+import safetensors.numpy
 from numpy.typing import NDArray
 
-from flagline.model import weights
+from flagline.model import offence_look, weights
 from flagline.model.artifact import (
     CNN_FILE,
+    OFFENCE_LOOK_FILE,
+    OFFENCE_LOOK_GRAPH_FILE,
     OWN_ARCHITECTURE,
     SECOND_LOOK_FILE,
     SECOND_LOOK_GRAPH_FILE,
@@ -63,11 +66,20 @@ def load_first_look(artifact: Artifact, tokenizer: Tokenizer, device: str) -> Se
     return TorchSentences(Cnn.from_weights(stored), device, half=True)
 
 
-def load_second_look(artifact: Artifact, device: str, threads: int) -> Rescorer:
-    stored = artifact.files[SECOND_LOOK_FILE]
-    if device == "cpu":
-        return OnnxEncoder(artifact.files[SECOND_LOOK_GRAPH_FILE], stored, threads)
-    from flagline.model.accelerated import TorchEncoder
-    from flagline.model.encoder import Encoder
+def load_looks(artifact: Artifact, device: str, threads: int) -> tuple[Rescorer, Rescorer | None]:
+    """The second look, and the offence look if the artifact has one."""
 
-    return TorchEncoder(Encoder.from_weights(weights.unpack(stored)), device, half=True)
+    def load(stored: weights.Weights, graph_file: str) -> Rescorer:
+        if device == "cpu":
+            return OnnxEncoder(artifact.files[graph_file], stored, threads)
+        from flagline.model.accelerated import TorchEncoder
+        from flagline.model.encoder import Encoder
+
+        return TorchEncoder(Encoder.from_weights(weights.as_floats(stored)), device, half=True)
+
+    stored = safetensors.numpy.load(artifact.files[SECOND_LOOK_FILE])
+    second_look = load(stored, SECOND_LOOK_GRAPH_FILE)
+    if OFFENCE_LOOK_FILE not in artifact.files:
+        return second_look, None
+    own = safetensors.numpy.load(artifact.files[OFFENCE_LOOK_FILE])
+    return second_look, load(offence_look.shared(stored) | own, OFFENCE_LOOK_GRAPH_FILE)

@@ -4,18 +4,17 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 import numpy as np
-import safetensors.numpy
 from numpy.typing import NDArray
 
 from flagline.model.pieces import CLOSING, OPENING, Ids
 from flagline.model.tokenizer import Tokens
-from flagline.model.weights import Floats
+from flagline.model.weights import Floats, Weights
 
 Passage: TypeAlias = tuple[int, ...]
-# Passages to a row of logits each: Head.THREAT and Head.DIRECT.
+# Passages to a row of logits each, for the first few Heads.
 Rescorer: TypeAlias = Callable[[Sequence[Passage]], Floats]
 
-OUTPUTS = 2
+OUTPUTS = 2  # Head.THREAT and Head.DIRECT
 # How many pieces of the sentences before and after it come with a sentence.
 CONTEXT_BEFORE, CONTEXT_AFTER = 16, 12
 
@@ -42,10 +41,9 @@ def rescore(rescorer: Rescorer, tokens: Tokens, sentences: NDArray[np.int64]) ->
 class OnnxEncoder:
     """Runs the artifact's graph on the CPU, with the int8 weights that lie beside it."""
 
-    def __init__(self, graph: bytes, weights: bytes, threads: int) -> None:
+    def __init__(self, graph: bytes, stored: Weights, threads: int) -> None:
         import onnxruntime  # `--fast` starts without it
 
-        stored = safetensors.numpy.load(weights)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")

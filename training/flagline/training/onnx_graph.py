@@ -1,4 +1,4 @@
-"""Writes the second look as an ONNX graph for one passage, using ONNX Runtime's fused operators.
+"""Writes a transformer as an ONNX graph for one passage, using ONNX Runtime's fused operators.
 
 The graph holds no weights. It names those of the safetensors file, so the artifact keeps one copy
 that serves on a CPU, serves on CUDA and can be fine-tuned.
@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import onnx
-import safetensors.numpy
 from onnx import TensorProto, helper
 
 from flagline.model.encoder import HEAD_SIZE, NORM_EPSILON, count_layers
@@ -17,8 +16,8 @@ from flagline.model.weights import SCALE, Weights
 _FUSED = {"DynamicQuantizeMatMul", "MultiHeadAttention", "Gelu"}
 
 
-def build_graph(packed_weights: bytes) -> bytes:
-    graph = _Graph(safetensors.numpy.load(packed_weights))
+def build_graph(stored: Weights) -> bytes:
+    graph = _Graph(stored)
     states = _embed(graph)
     for layer in range(count_layers(graph.weights)):
         states = _encode(graph, states, f"bert.encoder.layer.{layer}")

@@ -82,7 +82,7 @@ def test_a_weight_that_is_not_a_number_is_not_folded_away(name):
         FoldedCnn(broken)
 
 
-def test_the_onnx_graph_scores_as_the_torch_module_does(in_torch):
+def test_the_second_look_scores_as_the_torch_module_does(in_torch):
     suite = texts_of(behaviour_suite()[::6])
     found, expected = classifier(fast=False).score_batch(suite), in_torch.score_batch(suite)
     assert found.second_looks > 30
@@ -90,11 +90,11 @@ def test_the_onnx_graph_scores_as_the_torch_module_does(in_torch):
     assert (found.flagged == expected.flagged).mean() >= 0.97
 
 
-def test_the_offence_graph_scores_as_the_torch_module_does(in_torch, tokenizer):
+def test_the_offence_look_scores_as_the_torch_module_does(in_torch, tokenizer):
     tokens = tokenizer.tokenize(texts_of(behaviour_suite()[::6]))
     read = passages(tokens, np.arange(len(tokens.spans)))
     found, expected = classifier(fast=False).offence_look(read), in_torch.offence_look(read)
-    np.testing.assert_allclose(expit(found), expit(expected), atol=0.06)
+    np.testing.assert_allclose(expit(found), expit(expected), atol=0.03)
 
 
 class Cramped(Cnn):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flagline.model import Classifier
-from flagline.model.artifact import BUNDLED, OFFENCE_LOOK_FILE, OFFENCE_LOOK_GRAPH_FILE, Artifact
+from flagline.model.artifact import BUNDLED, OFFENCE_LOOK_FILE, Artifact
 from flagline.model.offence_look import UNDECIDED, settle
 from flagline.model.scores import Head
 from flagline.model.tokenizer import Tokens
@@ -55,7 +55,7 @@ def test_the_default_mode_revises_only_offence_that_was_in_doubt():
 def test_an_artifact_without_one_keeps_the_offence_of_its_cnn():
     artifact = Artifact.read(BUNDLED)
     files = dict(artifact.files)
-    del files[OFFENCE_LOOK_FILE], files[OFFENCE_LOOK_GRAPH_FILE]
+    del files[OFFENCE_LOOK_FILE]
     found = Classifier.from_artifact(dataclasses.replace(artifact, files=files), device="cpu")
     whole = classifier(fast=False).score_batch(SUITE)
     assert (found.score_batch(SUITE).offensive == classifier().score_batch(SUITE).offensive).all()

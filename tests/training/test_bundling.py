@@ -12,7 +12,7 @@ from scipy.special import expit
 from flagline.model import weights
 from flagline.model.artifact import BUNDLED, SECOND_LOOK_FILE, Artifact
 from flagline.model.cnn import Cnn
-from flagline.model.encoder import Encoder, count_layers
+from flagline.model.encoder import Encoder
 from flagline.model.errors import FlaglineError
 from flagline.model.pieces import CLOSING, OPENING
 from flagline.model.scores import Head
@@ -117,7 +117,7 @@ def test_drills_teach_a_cnn_what_the_second_look_says():
 
 def test_narrowing_drops_the_units_that_do_least():
     whole = weights_of(second_look())
-    for layer in range(count_layers(whole)):
+    for layer in range(weights.count_layers(whole)):
         whole[f"bert.encoder.layer.{layer}.output.dense.weight"][:, ::2] = 0
     narrow = narrowed(whole, 768)
     assert len(narrow["bert.encoder.layer.0.intermediate.dense.bias"]) == 768

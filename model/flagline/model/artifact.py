@@ -21,9 +21,7 @@ MANIFEST_FILE = "manifest.json"
 CHECKSUMS_FILE = "SHA256SUMS"
 CNN_FILE = "cnn.safetensors"
 SECOND_LOOK_FILE = "second-look.safetensors"
-SECOND_LOOK_GRAPH_FILE = "second-look.onnx"
 OFFENCE_LOOK_FILE = "offence-look.safetensors"
-OFFENCE_LOOK_GRAPH_FILE = "offence-look.onnx"
 CARD_FILE = "README.md"
 
 _MODES = ("fast", "default")

@@ -7,13 +7,11 @@ import numpy as np
 from torch import Tensor, nn
 from transformers import BertConfig, BertModel
 
+from flagline.model.encoder_steps import HEAD_SIZE, NORM_EPSILON
 from flagline.model.pieces import PAD
 from flagline.model.second_look import Passage
 from flagline.model.tensors import bucket, to_device, with_weights
-from flagline.model.weights import Weights
-
-HEAD_SIZE = 32  # of each attention head
-NORM_EPSILON = 1e-12
+from flagline.model.weights import Weights, count_layers
 
 
 class Encoder(nn.Module):
@@ -56,7 +54,3 @@ class Encoder(nn.Module):
 
 def mean_state(states: Tensor, present: Tensor) -> Tensor:
     return (states * present.unsqueeze(-1)).sum(1) / present.sum(1, keepdim=True)
-
-
-def count_layers(weights: Weights) -> int:
-    return sum(name.endswith("intermediate.dense.bias") for name in weights)

@@ -24,6 +24,12 @@ def borrowing(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
 
 
+def vectorised(function: Function) -> Function:
+    """For loops over finite floats, whose sums may then be taken in any one order."""
+    jit = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+    return cast(Function, jit(function))
+
+
 def inlined(function: Function) -> Function:
     """For a step inside a hot loop, where passing arrays would cost more than the step."""
     return cast(Function, numba.njit(inline="always")(function))

@@ -1,11 +1,11 @@
-"""Sixty-four numbers that compiled code handles as one value.
+"""Sixty-four numbers, or half as many, that compiled code handles as one value.
 
 numba vectorises loops over arrays, but keeps every partial sum in memory. These stay in the
 processor's registers, on whatever vector instructions it has. Nothing here checks bounds.
 After changing this file, touch its callers: numba's cache sees only their own files.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -18,16 +18,16 @@ _INT32, _BYTES = ir.IntType(32), ir.IntType(8).as_pointer()
 
 
 class Lanes(types.Type):
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        super().__init__(f"Lanes({dtype})")
+    def __init__(self, dtype: Any, count: int) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"Lanes({dtype}, {count})")
 
 
 @register_model(Lanes)
 class _InRegisters(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
         element = manager.lookup(lanes.dtype).get_value_type()
-        super().__init__(manager, lanes, ir.VectorType(element, LANES))  # type: ignore[no-untyped-call]
+        super().__init__(manager, lanes, ir.VectorType(element, lanes.count))  # type: ignore[no-untyped-call]
 
 
 def _operation(define: Callable[..., Any]) -> Callable[..., Any]:
@@ -35,18 +35,28 @@ def _operation(define: Callable[..., Any]) -> Callable[..., Any]:
     return operation
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any) -> Any:
+def _address(context: Any, builder: Any, kind: Any, array: Any, at: Any, count: int = LANES) -> Any:
     first = builder.gep(context.make_array(kind)(context, builder, array).data, [at])
-    return builder.bitcast(first, context.get_value_type(Lanes(kind.dtype)).as_pointer())
+    return builder.bitcast(first, context.get_value_type(Lanes(kind.dtype, count)).as_pointer())
 
 
 @_operation
 def load(_: Any, array: Any, at: Any) -> Any:
     """From a contiguous array, `at` elements in. int8 widens to int16, which has room for sums."""
-    lanes = Lanes(types.int16 if array.dtype == types.int8 else array.dtype)
+    return _loading(array, LANES)
+
+
+@_operation
+def load_half(_: Any, array: Any, at: Any) -> Any:
+    return _loading(array, LANES // 2)
+
+
+def _loading(array: Any, count: int) -> Any:
+    lanes = Lanes(types.int16 if array.dtype == types.int8 else array.dtype, count)
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        loaded = builder.load(_address(context, builder, array, *values), align=1)
+        address = _address(context, builder, array, values[0], values[1], count)
+        loaded = builder.load(address, align=1)
         return builder.sext(loaded, context.get_value_type(lanes))
 
     return lanes(array, types.intp), emit
@@ -55,9 +65,10 @@ def load(_: Any, array: Any, at: Any) -> Any:
 @_operation
 def store(_: Any, array: Any, at: Any, lanes: Lanes) -> Any:
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, array, *values[:2]), align=1)
+        address = _address(context, builder, array, values[0], values[1], lanes.count)
+        builder.store(values[2], address, align=1)
 
-    return types.void(array, types.intp, Lanes(array.dtype)), emit
+    return types.void(array, types.intp, Lanes(array.dtype, lanes.count)), emit
 
 
 @_operation
@@ -95,7 +106,8 @@ def add_scaled(_: Any, sums: Lanes, lanes: Lanes, factor: Any) -> Any:
     """`sums + lanes * factor`, of floats. Never fused, so that every processor rounds alike."""
 
     def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        return builder.fadd(values[0], builder.fmul(values[1], _repeated(builder, values[2])))
+        factors = _repeated(builder, values[2], sums.count)
+        return builder.fadd(values[0], builder.fmul(values[1], factors))
 
     return sums(sums, sums, sums.dtype), emit
 
@@ -123,12 +135,23 @@ def add_pairs(_: Any, sums: Lanes, array: Any, at: Any, pair: Any) -> Any:
     return sums(sums, array, types.intp, types.int32), emit
 
 
-def _repeated(builder: Any, number: Any) -> Any:
-    empty = ir.Constant(ir.VectorType(number.type, LANES), None)
-    return _picked(builder, builder.insert_element(empty, number, _INT32(0)), [0] * LANES)
+@_operation
+def larger(_: Any, left: Any, right: Any) -> Any:
+    """Of two single floats. A loop that keeps the largest is vectorised, as with `max` it isn't."""
+
+    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        kind = ir.FunctionType(ir.FloatType(), [ir.FloatType()] * 2)
+        function = builder.module.declare_intrinsic("llvm.maxnum", [ir.FloatType()], kind)
+        return builder.call(function, values, fastmath=["fast"])
+
+    return types.float32(types.float32, types.float32), emit
 
 
-def _picked(builder: Any, vector: Any, places: Iterable[int]) -> Any:
-    return builder.shuffle_vector(
-        vector, vector, ir.Constant(ir.VectorType(_INT32, LANES), list(places))
-    )
+def _repeated(builder: Any, number: Any, count: int = LANES) -> Any:
+    empty = ir.Constant(ir.VectorType(number.type, count), None)
+    return _picked(builder, builder.insert_element(empty, number, _INT32(0)), [0] * count)
+
+
+def _picked(builder: Any, vector: Any, places: Sequence[int]) -> Any:
+    mask = ir.Constant(ir.VectorType(_INT32, len(places)), list(places))
+    return builder.shuffle_vector(vector, vector, mask)

@@ -13,15 +13,13 @@ from flagline.model import offence_look, weights
 from flagline.model.artifact import (
     CNN_FILE,
     OFFENCE_LOOK_FILE,
-    OFFENCE_LOOK_GRAPH_FILE,
     OWN_ARCHITECTURE,
     SECOND_LOOK_FILE,
-    SECOND_LOOK_GRAPH_FILE,
     Artifact,
 )
 from flagline.model.errors import FlaglineError, require_extra
 from flagline.model.kernel import FoldedCnn
-from flagline.model.second_look import OnnxEncoder, Rescorer
+from flagline.model.second_look import Rescorer
 from flagline.model.tokenizer import Tokenizer, Tokens
 
 # A row of logits for each sentence.
@@ -69,17 +67,19 @@ def load_first_look(artifact: Artifact, tokenizer: Tokenizer, device: str) -> Se
 def load_looks(artifact: Artifact, device: str, threads: int) -> tuple[Rescorer, Rescorer | None]:
     """The second look, and the offence look if the artifact has one."""
 
-    def load(stored: weights.Weights, graph_file: str) -> Rescorer:
+    def load(stored: weights.Weights) -> Rescorer:
         if device == "cpu":
-            return OnnxEncoder(artifact.files[graph_file], stored, threads)
+            from flagline.model.int8_encoder import Int8Encoder  # `--fast` starts without it
+
+            return Int8Encoder(stored, threads)
         from flagline.model.accelerated import TorchEncoder
         from flagline.model.encoder import Encoder
 
         return TorchEncoder(Encoder.from_weights(weights.as_floats(stored)), device, half=True)
 
     stored = safetensors.numpy.load(artifact.files[SECOND_LOOK_FILE])
-    second_look = load(stored, SECOND_LOOK_GRAPH_FILE)
+    second_look = load(stored)
     if OFFENCE_LOOK_FILE not in artifact.files:
         return second_look, None
     own = safetensors.numpy.load(artifact.files[OFFENCE_LOOK_FILE])
-    return second_look, load(offence_look.shared(stored) | own, OFFENCE_LOOK_GRAPH_FILE)
+    return second_look, load(offence_look.shared(stored) | own)

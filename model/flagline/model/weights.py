@@ -22,6 +22,10 @@ def convolutions_in(cnn: Weights) -> list[tuple[Floats, Floats]]:
     return [(cnn[f"{it}.weight"], cnn[f"{it}.bias"]) for it in layers if f"{it}.bias" in cnn]
 
 
+def count_layers(encoder: Weights) -> int:
+    return sum(name.endswith("intermediate.dense.bias") for name in encoder)
+
+
 def pack(weights: Mapping[str, Floats]) -> bytes:
     stored: Weights = {}
     for name, values in weights.items():

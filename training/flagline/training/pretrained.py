@@ -12,10 +12,9 @@ from torch import Tensor
 
 from flagline.model import weights
 from flagline.model.artifact import SECOND_LOOK_FILE, Artifact
-from flagline.model.encoder import count_layers
 from flagline.model.second_look import OUTPUTS
 from flagline.model.tokenizer import Tokenizer
-from flagline.model.weights import Weights
+from flagline.model.weights import Weights, count_layers
 from flagline.training.spellings import build_alphabet
 
 BASE_MODEL = "intfloat/e5-small-v2"

@@ -35,7 +35,7 @@ def retrain(
     Decisions come from each --data file, and from the console where FLAGLINE_DATABASE_URL is set
     or no file is given. The exit status is 1 if the gate rejects the candidate.
     """
-    require_extra("train", "torch", "transformers", "onnx")
+    require_extra("train", "torch", "transformers")
     from flagline.cli.settings import load_settings
 
     settings = load_settings(config, model_store=store)

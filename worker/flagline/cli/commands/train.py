@@ -92,7 +92,7 @@ def rebuild(
     config: Config = None,
 ) -> None:
     """Build the bundled model again, second look and all. It takes hours on a CPU."""
-    require_extra("train", "torch", "transformers", "onnx", "anyascii")
+    require_extra("train", "torch", "transformers", "anyascii")
     from flagline.cli.settings import load_settings
     from flagline.cli.training_progress import training_progress
     from flagline.cli.training_runs import write_artifact

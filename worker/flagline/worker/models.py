@@ -5,7 +5,7 @@ from flagline.model.store import ModelStore
 from flagline.worker.cpus import usable_cpus
 from flagline.worker.settings import WorkerSettings
 
-# Past a few, threads slow a second look down: more processes are the way to use more cores.
+# Threads share only a batch's looks: past a few, more processes are the way to use more cores.
 MAX_DEFAULT_THREADS = 4
 # One of them is suspicious, so that both networks run.
 WARM_UP = ["Thanks, that helped. See you on Friday!", "I am going to kill you."]

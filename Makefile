@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -c deploy/constraints.txt
+UV := .uv/bin/uv
+INSTALL := $(UV) pip install --quiet --compile-bytecode --python $(BIN)/python -c deploy/constraints.txt
 PINS := pyproject.toml deploy/constraints.txt
 DATA_OPTION = --data $(or $(DATA),$(error name the data folder: make $@ DATA=path))
 
@@ -38,7 +39,7 @@ papers: .venv/.extras  ## Train the published systems and compare them; takes DA
 	$(BIN)/python -m tests.benchmarks.papers $(DATA_OPTION)
 
 gpu: .venv/.extras  ## The CUDA tests and benchmark, with no servers; takes DATA= too
-	$(BIN)/pytest tests/model -m cuda
+	$(BIN)/pytest tests/model/test_networks.py tests/training/test_on_cuda.py -m cuda
 	$(BIN)/python -m tests.benchmarks.gpu $(DATA_OPTION)
 
 services-up:  ## Start Kafka on 127.0.0.1:19092 and Redis on 127.0.0.1:16379
@@ -48,14 +49,18 @@ services-up:  ## Start Kafka on 127.0.0.1:19092 and Redis on 127.0.0.1:16379
 services-down:  ## Stop them and remove their data
 	@$(PYTHON) -m deploy.local down
 
-$(BIN)/uv:
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check -c deploy/constraints.txt uv
+$(UV): deploy/constraints.txt
+	$(PYTHON) -m venv --clear .uv
+	.uv/bin/pip install --quiet --disable-pip-version-check -c deploy/constraints.txt uv
 
-.venv/.core: $(PINS) | $(BIN)/uv
+# uv finds the Python that .python-version names, or downloads it.
+.venv/pyvenv.cfg: .python-version | $(UV)
+	$(UV) venv --quiet --clear --seed
+
+.venv/.core: $(PINS) .venv/pyvenv.cfg | $(UV)
 	$(INSTALL) -e .
 	@touch $@
 
-.venv/.extras: $(PINS) | $(BIN)/uv
+.venv/.extras: $(PINS) .venv/pyvenv.cfg | $(UV)
 	$(INSTALL) -e . -r pyproject.toml --all-extras
 	@touch $@ .venv/.core

@@ -1,6 +1,6 @@
 # docker build -f deploy/Dockerfile --target cpu|cuda|train .
 
-FROM python:3.11-slim-bookworm AS python-base
+FROM python:3.14-slim-trixie AS python-base
 ENV PATH=/opt/flagline/bin:$PATH
 
 # Libraries have layers of their own, so a change to flagline does not fetch them again.

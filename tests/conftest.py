@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from deploy.local.kafka_broker import KafkaBroker
 from deploy.local.redis_server import RedisServer
+from flagline.model.networks import choose_device
 from tests.drill.drill import Row
 from tests.support.kafka import Kafka
 from tests.support.processes import Flagline
@@ -27,6 +28,11 @@ def pytest_configure():
     # A developer's own settings must not point a test at their services.
     for name in [name for name in os.environ if name.startswith("FLAGLINE_")]:
         del os.environ[name]
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("cuda") and choose_device("auto") == "cpu":
+        pytest.skip("no CUDA device")
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -1,7 +1,6 @@
 """Apache Kafka in KRaft mode on loopback, run from its Maven artifacts."""
 
 import hashlib
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Mapping
@@ -50,7 +49,7 @@ def kafka_jars() -> Path:
         with tempfile.TemporaryDirectory(dir=CACHE) as download:
             goal = ["dependency:copy-dependencies", f"-DoutputDirectory={download}/jars"]
             subprocess.run(["mvn", "--quiet", "--batch-mode", "--file", POM, *goal], check=True)
-            shutil.move(f"{download}/jars", jars)
+            Path(download, "jars").move(jars)
     return jars
 
 

@@ -24,8 +24,7 @@ from flagline.training.packaged import behaviour_suite
 from tests.support.comments import classifier
 from tests.support.texts import texts
 
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
-DEVICES = ["cpu", pytest.param("cuda", marks=[pytest.mark.cuda, needs_gpu])]
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.cuda)]
 
 
 def stored(name):
@@ -124,7 +123,6 @@ def test_every_size_has_a_bucket_and_buckets_are_few():
 
 
 @pytest.mark.cuda
-@needs_gpu
 def test_auto_takes_the_gpu():
     on_gpu = Classifier.load()
     assert on_gpu.device == "cuda"

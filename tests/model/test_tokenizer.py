@@ -90,7 +90,9 @@ def test_an_unknown_word_is_cut_where_that_is_cheapest(tokenizer, word):
 
     found = [tokenizer.pieces[piece] for piece in tokenizer.tokenize([word]).ids]
     assert "".join(found).replace("#", "") == word
-    assert sum(map(cost_of, found, range(len(found)))) == pytest.approx(cheapest_from(0), abs=1e-3)
+    assert sum(map(cost_of, found, range(len(found)), strict=True)) == pytest.approx(
+        cheapest_from(0), abs=1e-3
+    )
 
 
 @given(texts)

@@ -80,7 +80,9 @@ def test_the_examples_are_valid(tmp_path):
 
 
 def test_every_dead_letter_reason_is_listed():
-    assert [reason for reason in get_args(Reason) if f"| `{reason}` |" not in INTEGRATING] == []
+    assert [
+        reason for reason in get_args(Reason.__value__) if f"| `{reason}` |" not in INTEGRATING
+    ] == []
 
 
 def test_every_setting_is_listed_with_its_default():

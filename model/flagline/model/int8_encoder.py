@@ -47,7 +47,8 @@ class Int8Encoder:
         rounded = normalise(states, *_norm(self._stored, "bert.embeddings"))
         for layer in self._layers:
             rounded = layer(states, rounded, bounds)
-        means = np.add.reduceat(states, bounds[:-1]) / lengths.astype(np.float32)[:, None]
+        means: Floats = np.add.reduceat(states, bounds[:-1])
+        means /= lengths.astype(np.float32)[:, None]
         # Not by BLAS, which rounds differently for each size of batch.
         logits: Floats = (means[:, None] * self._stored["heads.weight"]).sum(axis=2)
         return logits + self._stored["heads.bias"]

@@ -1,14 +1,12 @@
 """How this package compiles its loops."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 
-Function = TypeVar("Function", bound=Callable[..., object])
 
-
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., object]](function: Function) -> Function:
     """Compile on first use, keep the result on disk, and release the GIL while running.
 
     numba notices only when a function's own file changes, so a compiled function must call
@@ -17,19 +15,19 @@ def compiled(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True)(function))
 
 
-def borrowing(function: Function) -> Function:
+def borrowing[Function: Callable[..., object]](function: Function) -> Function:
     """For a function that makes no array. numba then counts no references to those it is given,
     which would cost more than a short word's work."""
     options: dict[str, Any] = {"_nrt": False}  # as numba's own string functions are compiled
     return cast(Function, numba.njit(cache=True, nogil=True, **options)(function))
 
 
-def vectorised(function: Function) -> Function:
+def vectorised[Function: Callable[..., object]](function: Function) -> Function:
     """For loops over finite floats, whose sums may then be taken in any one order."""
     jit = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
     return cast(Function, jit(function))
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., object]](function: Function) -> Function:
     """For a step inside a hot loop, where passing arrays would cost more than the step."""
     return cast(Function, numba.njit(inline="always")(function))

@@ -158,7 +158,7 @@ def _score(
     heads_weight: Floats,
     heads_bias: Floats,
 ) -> Floats:
-    logits, reach = np.empty((len(spans), _HEADS), np.float32), widths.max() - 1
+    logits, reach = np.empty((len(spans), _HEADS), np.float32), int(widths.max()) - 1
     longest = (spans[:, 1] - spans[:, 0]).max() if len(spans) else 0
     rows = np.full(longest + 2 * reach, PAD * table.shape[1])
     best, sums = np.empty_like(floors), np.empty(len(hidden_bias), np.int32)

@@ -3,7 +3,6 @@
 import ctypes
 import importlib.util
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 import safetensors.numpy
@@ -23,7 +22,7 @@ from flagline.model.second_look import Rescorer
 from flagline.model.tokenizer import Tokenizer, Tokens
 
 # A row of logits for each sentence.
-SentenceScorer: TypeAlias = Callable[[Tokens], NDArray[np.float32]]
+type SentenceScorer = Callable[[Tokens], NDArray[np.float32]]
 
 
 def choose_device(wanted: str) -> str:

@@ -17,9 +17,9 @@ from flagline.model.alphabet import EMOJI, END, FOREIGN, GLUE, char_class
 from flagline.model.jit import borrowing, compiled, inlined
 from flagline.model.weights import Floats
 
-Chars = NDArray[np.uint8]
-Ids = NDArray[np.int32]
-Table = NDArray[np.int64]
+type Chars = NDArray[np.uint8]
+type Ids = NDArray[np.int32]
+type Table = NDArray[np.int64]
 Key = int | np.int64
 
 PAD, UNKNOWN, OPENING, CLOSING = range(4)  # the first lines of every vocabulary

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Kind: TypeAlias = Literal["direct", "incite"]
-Target: TypeAlias = Literal["individual", "group", "other"]
+type Kind = Literal["direct", "incite"]
+type Target = Literal["individual", "group", "other"]
 
 
 class Head(IntEnum):

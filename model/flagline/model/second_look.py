@@ -1,7 +1,6 @@
 """The second look: a small transformer re-scores suspicious sentences among their neighbours."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +9,9 @@ from flagline.model.pieces import CLOSING, OPENING
 from flagline.model.tokenizer import Tokens
 from flagline.model.weights import Floats
 
-Passage: TypeAlias = tuple[int, ...]
+type Passage = tuple[int, ...]
 # Passages to a row of logits each, for the first few Heads.
-Rescorer: TypeAlias = Callable[[Sequence[Passage]], Floats]
+type Rescorer = Callable[[Sequence[Passage]], Floats]
 
 OUTPUTS = 2  # Head.THREAT and Head.DIRECT
 # How many pieces of the sentences before and after it come with a sentence.

@@ -1,6 +1,6 @@
 """Between numpy arrays and torch: weights, and batches on their way to a device."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from numpy.typing import NDArray
@@ -8,10 +8,8 @@ from torch import Tensor, nn
 
 from flagline.model.weights import Weights
 
-Network = TypeVar("Network", bound=nn.Module)
 
-
-def with_weights(network: Network, weights: Weights) -> Network:
+def with_weights[Network: nn.Module](network: Network, weights: Weights) -> Network:
     network.load_state_dict({name: torch.tensor(values) for name, values in weights.items()})
     return network
 

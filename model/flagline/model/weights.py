@@ -1,14 +1,14 @@
 """Weights on disk: safetensors, with large matrices as int8 rows and a scale for each row."""
 
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float32]
-Weights: TypeAlias = dict[str, NDArray[Any]]
+type Floats = NDArray[np.float32]
+type Weights = dict[str, NDArray[Any]]
 
 SCALE = ".scale"
 _LARGE = 100_000

@@ -37,7 +37,7 @@ def every_baseline():
         ("WordNet", resources.synsets),
         ("Brown clusters", resources.brown_clusters),
     ):
-        model = LogisticRegression(C=0.3, max_iter=300)
+        model = LogisticRegression(alpha=1 / 0.3, max_iter=300)
         yield f"MaxEnt, n-grams and {name}", combined(NGRAMS, extra()), model
 
 

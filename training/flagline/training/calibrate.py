@@ -16,7 +16,7 @@ from flagline.model.scores import Head
 from flagline.model.second_look import rescore
 from flagline.training.examples import Example, texts_of
 
-Floats = NDArray[np.float64]
+type Floats = NDArray[np.float64]
 
 _FEATURES = ("bias", "per_log_sentence", "cnn", "second_look")
 # Neither network may count against a threat, nor length in its favour. Length counts only a

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -15,8 +14,8 @@ from flagline.training.evaluation.tables import Table
 from flagline.training.examples import Example, kinship
 from flagline.training.train import Trainer
 
-Split: TypeAlias = tuple[list[Example], list[Example]]  # to train on, and to test on
-Figures: TypeAlias = dict[str, list[float]]  # each measure's value for each seed
+type Split = tuple[list[Example], list[Example]]  # to train on, and to test on
+type Figures = dict[str, list[float]]  # each measure's value for each seed
 
 HELD_OUT_EVERY = 5
 

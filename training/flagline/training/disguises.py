@@ -5,9 +5,8 @@ import random
 import re
 import string
 from collections.abc import Callable
-from typing import TypeAlias
 
-Disguise: TypeAlias = Callable[[str, random.Random], str]
+type Disguise = Callable[[str, random.Random], str]
 
 _WORD = re.compile(r"[A-Za-z]{3,}")
 _DIGITS = str.maketrans("aeiostAEIOST", "431057431057")

@@ -3,14 +3,12 @@
 import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 
 from flagline.model.errors import FlaglineError
-
-Batch = TypeVar("Batch")
 
 _WARM_UP = 0.06  # of all steps
 
@@ -22,7 +20,7 @@ class Step(NamedTuple):
     stage: str = ""
 
 
-Report: TypeAlias = Callable[[Step], None]
+type Report = Callable[[Step], None]
 
 
 def named(report: Report, stage: str) -> Report:
@@ -39,7 +37,7 @@ class Schedule:
     epsilon: float = 1e-8  # gradients well below it take steps in proportion to their size
 
 
-def fit(
+def fit[Batch](
     network: nn.Module,
     *,
     batches: Callable[[], Sequence[Batch]],

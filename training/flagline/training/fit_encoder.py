@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Sequence
+from itertools import batched, chain
 from typing import NamedTuple
 
 import numpy as np
@@ -55,20 +56,21 @@ def fit_encoder(
     # Frozen, the embeddings keep words that training never saw near their synonyms.
     encoder.get_submodule("bert.embeddings").requires_grad_(False)
 
-    def batches() -> list[list[Suspect]]:
-        drawn, size = draw_epoch(), schedule.batch_size
+    def quarters(comments: Sequence[Suspect]) -> list[Sequence[Suspect]]:
+        return list(batched(comments, schedule.batch_size // 4, strict=False))
+
+    def batches() -> list[Sequence[Suspect]]:
+        drawn = draw_epoch()
         rng.shuffle(drawn)
         # Four parts of different lengths make a batch: little padding, and no batch of one style.
         drawn.sort(key=_length)
-        parts = [drawn[start : start + size // 4] for start in range(0, len(drawn), size // 4)]
+        parts = quarters(drawn)
         rng.shuffle(parts)
-        return [[s for part in parts[i : i + 4] for s in part] for i in range(0, len(parts), 4)]
+        return [list(chain(*four)) for four in batched(parts, 4, strict=False)]
 
-    def loss(batch: list[Suspect]) -> Tensor:
-        size = schedule.batch_size // 4
-        parts = [batch[start : start + size] for start in range(0, len(batch), size)]
+    def loss(batch: Sequence[Suspect]) -> Tensor:
         with fast_arithmetic(encoder):
-            logits = torch.cat([_comment_logits(encoder, part) for part in parts])
+            logits = torch.cat([_comment_logits(encoder, part) for part in quarters(batch)])
         examples = [suspect.example for suspect in batch]
         heads = slice(logits.shape[1])
         weights = np.outer([example.weight for example in examples], _HEAD_WEIGHTS[heads])

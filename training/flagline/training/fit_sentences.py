@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterator, Sequence
+from itertools import batched
 
 import numpy as np
 import torch
@@ -37,12 +38,12 @@ def fit_sentences(
     Each step adds the next of `other_losses` to its own.
     """
 
-    def batches() -> list[list[Example]]:
-        examples, size = draw_epoch(), schedule.batch_size
+    def batches() -> list[Sequence[Example]]:
+        examples = draw_epoch()
         rng.shuffle(examples)
-        return [examples[start : start + size] for start in range(0, len(examples), size)]
+        return list(batched(examples, schedule.batch_size, strict=False))
 
-    def loss(batch: list[Example]) -> Tensor:
+    def loss(batch: Sequence[Example]) -> Tensor:
         logits = _comment_logits(network, tokenizer, texts_of(batch))
         weights = np.outer([example.weight for example in batch], _HEAD_WEIGHTS)
         labels = labels_of(batch)
@@ -60,9 +61,7 @@ def fit_sentences(
 @torch.inference_mode()
 def predict(network: nn.Module, tokenizer: Tokenizer, texts: Sequence[str]) -> NDArray[np.float32]:
     """Each comment's logits."""
-    parts = [
-        _comment_logits(network, tokenizer, texts[i : i + 128]) for i in range(0, len(texts), 128)
-    ]
+    parts = [_comment_logits(network, tokenizer, it) for it in batched(texts, 128, strict=False)]
     return torch.cat(parts).cpu().numpy()
 
 

@@ -22,7 +22,7 @@ def parse_moment(text: str) -> datetime:
         if _DURATION.fullmatch(text):
             return datetime.now(UTC) - parse_duration(text)
         moment = datetime.fromisoformat(text)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise typer.BadParameter(
             "write how long ago, such as 90m, 48h or 7d, or a time, such as 2027-01-02T10:00Z"
         ) from None

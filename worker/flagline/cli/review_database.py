@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 @contextmanager
 def review_database(
     context: typer.Context, config: Path | None, *, create: bool = False
-) -> Iterator["Database"]:
+) -> Iterator[Database]:
     """Run in the wrong folder, an erasure must fail rather than succeed on a new, empty file."""
     from flagline.cli.settings import load_settings
     from flagline.review.store.database import open_database

@@ -4,7 +4,6 @@ import csv
 import json
 import sys
 from collections.abc import Callable
-from typing import TypeAlias
 
 from rich.console import Console
 
@@ -12,7 +11,7 @@ from flagline.cli.display import print_verdict, printable
 from flagline.review.spreadsheet import inert
 from flagline.worker.screen import HEAD_NAMES, Verdict
 
-Writer: TypeAlias = Callable[[Verdict, str], object]
+type Writer = Callable[[Verdict, str], object]
 
 
 def text_writer() -> Writer:

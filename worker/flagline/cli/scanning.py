@@ -46,7 +46,7 @@ def scan_rows(
         yield Batch(ids, texts, screen(classifier, texts, settings, communities))
 
 
-_Comment = tuple[str, str, dict[str, Any]]
+type _Comment = tuple[str, str, dict[str, Any]]
 
 
 def _comments(

@@ -47,7 +47,7 @@ def say_if_alarmist(artifact: Artifact) -> None:
 @contextmanager
 def trainer_for(
     choices: Sequence[Choice], embeddings: Path | None, config: Path | None
-) -> Iterator["Trainer"]:
+) -> Iterator[Trainer]:
     if embeddings and not any(isinstance(choice.options, NeuralOptions) for choice in choices):
         raise FlaglineError(f"{choices[0].architecture} has no use for --embeddings")
     device = choose_device(load_settings(config).device)

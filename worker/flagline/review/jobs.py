@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from datetime import timedelta
 from functools import partial
 from threading import Event, Thread
-from typing import TypeAlias
 
 import sqlalchemy as sa
 import structlog
@@ -19,9 +18,9 @@ from flagline.review.store.erasure import expire
 from flagline.worker.settings import KafkaSettings
 
 # A job runs until the event is set, and calls back whenever it knows that it is working.
-Job: TypeAlias = Callable[[Event, Callable[[], None]], None]
+type Job = Callable[[Event, Callable[[], None]], None]
 # For each job: what is wrong with it, or None.
-Problems: TypeAlias = Mapping[str, str | None]
+type Problems = Mapping[str, str | None]
 
 _RETRY_SECONDS = 2
 _STOP_SECONDS = 5

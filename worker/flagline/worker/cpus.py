@@ -11,8 +11,7 @@ _QUOTA_FILES = (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"])
 
 def usable_cpus(cgroup: Path = CGROUP) -> int:
     """A container sees all of its host's cores, and is throttled if it uses more than its quota."""
-    visible = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    limits = [visible or 1]
+    limits = [os.process_cpu_count() or 1]
     for names in _QUOTA_FILES:
         with suppress(OSError, ValueError):  # no such file, or a quota of "max"
             quota, period = " ".join((cgroup / name).read_text() for name in names).split()

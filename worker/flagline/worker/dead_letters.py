@@ -29,7 +29,7 @@ class DeadLetter(NamedTuple):
         try:
             reason, detail, topic, *numbers = (headers[_PREFIX + name] for name in cls._fields)
             return cls(reason.decode(), detail.decode(), topic.decode(), *map(int, numbers))
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             return None
 
     def message(self, record: Record, topic: str, max_bytes: int) -> Message:

@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Sequence
-from typing import Annotated, Any, Literal, NamedTuple, NotRequired, TypeAlias, get_args
+from typing import Annotated, Any, Literal, NamedTuple, NotRequired, get_args
 
 from pydantic import (
     AliasGenerator,
@@ -22,7 +22,7 @@ from flagline.worker.settings import EventSettings, EventType
 MAX_ID_CHARS = 512
 MAX_DEPTH = 200  # the JSON parser's own limit
 
-Reason: TypeAlias = Literal[
+type Reason = Literal[
     "empty", "too_large", "not_json", "too_deep", "not_an_object", "bad_id", "bad_text", "too_long"
 ]
 
@@ -62,7 +62,7 @@ class Decoded(NamedTuple):
 class EventDecoder:
     def __init__(self, settings: EventSettings) -> None:
         self._settings = settings
-        self.types: dict[str, EventType] = {name: name for name in get_args(EventType)}
+        self.types: dict[str, EventType] = {name: name for name in get_args(EventType.__value__)}
         self.types |= {name.lower(): meaning for name, meaning in settings.event_types.items()}
         self._parse = _mapped_adapter(settings).validator.validate_json
 

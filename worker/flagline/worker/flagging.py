@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from hashlib import sha256
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from xxhash import xxh3_64_intdigest
 
@@ -14,7 +14,7 @@ from flagline.worker.grouping import group_key
 from flagline.worker.screen import Screened
 from flagline.worker.settings import ScreenSettings
 
-FlagReason: TypeAlias = Literal["threat", "offensive", "sample", "edit"]
+type FlagReason = Literal["threat", "offensive", "sample", "edit"]
 
 # Within a band, the score adds 0 to 999.
 PRIORITY_BANDS = {"direct": 3000, "incite": 2000, "offensive": 1000, "sample": 0, "edit": 0}

@@ -70,6 +70,6 @@ def _why_not_ready(settings: WorkerSettings, registry: CollectorRegistry) -> str
     # An idle consumer cannot tell a quiet topic from a dead broker, so ask the broker.
     try:
         open_admin(settings, bootstrap_timeout_ms=BROKER_PROBE_MS).close()
-    except (KafkaError, FlaglineError):
+    except KafkaError, FlaglineError:
         return "Kafka does not answer"
     return None

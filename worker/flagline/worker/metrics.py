@@ -77,7 +77,7 @@ SHADOW_COMMENTS = Counter(
 
 # A series that starts at zero lets an alert see its first increase.
 for _metric, _values in [
-    (DEAD_LETTERS, get_args(Reason)),
+    (DEAD_LETTERS, get_args(Reason.__value__)),
     (CACHE_LOOKUPS, ("hit", "miss")),
     (MODEL_FAILURES, ("live", "shadow")),
 ]:

@@ -77,11 +77,11 @@ class Screened:
 
 
 def screen(
-    classifier: "Classifier",
+    classifier: Classifier,
     texts: Sequence[str],
     settings: ScreenSettings,
     communities: Sequence[str | None] | None = None,
-    cache: "ScoreCache | None" = None,
+    cache: ScoreCache | None = None,
 ) -> Screened:
     """`communities` is only read when `settings.community_thresholds` has entries."""
     scores = cache.score_batch(classifier, texts) if cache else classifier.score_batch(texts)

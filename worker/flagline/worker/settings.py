@@ -2,11 +2,11 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal, Self, TypeAlias
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, Field, FilePath, SecretStr, model_validator
 
-EventType: TypeAlias = Literal["created", "edited", "deleted", "erased"]
+type EventType = Literal["created", "edited", "deleted", "erased"]
 
 
 def _shaped(pattern: str, advice: str) -> AfterValidator:

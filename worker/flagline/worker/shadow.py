@@ -4,7 +4,6 @@ import queue
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TypeAlias
 
 import numpy as np
 import structlog
@@ -17,7 +16,7 @@ from flagline.worker.settings import WorkerSettings
 
 log = structlog.get_logger()
 
-_Sample: TypeAlias = tuple[list[str], list[str | None] | None, NDArray[np.bool_]]
+type _Sample = tuple[list[str], list[str | None] | None, NDArray[np.bool_]]
 FLAGGED_BY = ("neither", "live", "shadow", "both")
 
 

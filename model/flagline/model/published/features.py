@@ -2,13 +2,12 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeAlias
 
 from flagline.model.published.options import LinearOptions
 from flagline.model.words import words_in
 
 # Sentences to the features of each.
-Extractor: TypeAlias = Callable[[Sequence[str]], list[set[str]]]
+type Extractor = Callable[[Sequence[str]], list[set[str]]]
 
 _NGRAMS = {"words": 1, "bigrams": 2, "trigrams": 3}
 _PLACEHOLDERS = {"user", "url"}  # OLID's, for mentions and links

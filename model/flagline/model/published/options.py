@@ -1,6 +1,6 @@
 """What can be chosen about each family of systems, and what each paper chose."""
 
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
 
@@ -10,8 +10,8 @@ WEIGHTS_FILE = "weights.safetensors"
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 Size = Annotated[int, Field(ge=1, le=2048)]
-Feature: TypeAlias = Literal["words", "bigrams", "trigrams", "lemmas", "pos", "dependencies"]
-ClassWeights: TypeAlias = Literal["none", "log", "balanced"] | PositiveFloat
+type Feature = Literal["words", "bigrams", "trigrams", "lemmas", "pos", "dependencies"]
+type ClassWeights = Literal["none", "log", "balanced"] | PositiveFloat
 
 
 class Options(BaseModel):

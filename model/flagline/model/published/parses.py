@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 PIPELINE = "en_core_web_sm"
 
 
-def parse_extractor(wanted: Collection[str]) -> "Extractor":
+def parse_extractor(wanted: Collection[str]) -> Extractor:
     require_extra("spacy", "spacy")
     if importlib.util.find_spec(PIPELINE) is None:
         raise FlaglineError(
@@ -31,7 +31,7 @@ def parse_extractor(wanted: Collection[str]) -> "Extractor":
     return extract
 
 
-def features_of(sentence: "Doc", wanted: Collection[str]) -> Iterator[str]:
+def features_of(sentence: Doc, wanted: Collection[str]) -> Iterator[str]:
     for word in sentence:
         if "lemmas" in wanted:
             yield f"lemma:{word.lemma_}"

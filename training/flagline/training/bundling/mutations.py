@@ -3,7 +3,6 @@
 import random
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import torch
 from torch import Tensor
@@ -11,7 +10,7 @@ from torch import Tensor
 from flagline.model.pieces import CLOSING
 from flagline.model.sentences import LONGEST_SENTENCE
 
-Sentence: TypeAlias = tuple[int, ...]  # of word pieces
+type Sentence = tuple[int, ...]  # of word pieces
 
 _NEIGHBOURS = 12
 _SWAPPED_SHARE = 0.15

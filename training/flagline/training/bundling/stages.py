@@ -9,7 +9,6 @@ import random
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -48,8 +47,6 @@ _LARGEST_EMBEDDING = 6.5  # the usual length is 4
 _HARDENED_SHARE = 0.8  # of the way that the weights moved: all of it costs accuracy on clean text
 _TEACHER_SHARE = 0.8  # of the ensemble's logit; the first CNN has the rest
 _LABEL_SHARE = 0.5  # of a labelled row's soft label; the ensemble has the rest
-
-Row = TypeVar("Row")
 
 
 @dataclass(frozen=True)
@@ -226,7 +223,7 @@ class Stages:
         drawn = self.rng.sample(self.corpus.training.unlabelled, count)
         return [example._replace(threat=0) for example in drawn]
 
-    def share(self, rows: Sequence[Row], share: float) -> list[Row]:
+    def share[Row](self, rows: Sequence[Row], share: float) -> list[Row]:
         return self.rng.sample(rows, round(share * len(rows)))
 
     def _augmented(self, examples: Sequence[Example]) -> list[Example]:

@@ -86,7 +86,7 @@ def threshold_flagging(scores: Floats, share: float) -> float:
 
 def recall_at(truth: Truth, scores: Floats, harmless: Floats, false_flag_rate: float) -> float:
     caught = scores[truth] >= np.float64(threshold_flagging(harmless, false_flag_rate))
-    return _ratio(caught.sum(), len(caught))
+    return _ratio(int(caught.sum()), len(caught))
 
 
 def olid_macro_f1(labels: Floats, probabilities: Floats) -> dict[str, float]:

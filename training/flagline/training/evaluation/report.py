@@ -62,7 +62,8 @@ def _curves(scored: Scored) -> str:
         )
         caught.plot(*roc_curve(truth, scores)[:2], linewidth=width, color=colour)
         if name == "all":
-            calibration.plot(*calibration_curve(truth, scores, n_bins=10)[::-1], "ko-")
+            observed, predicted = calibration_curve(truth, scores, n_bins=10, strategy="uniform")
+            calibration.plot(predicted, observed, "ko-")
     trade_off.set(xlabel="Recall", ylabel="Precision", ylim=(0, 1.02))
     trade_off.legend(frameon=False)
     caught.set(xlabel="Share of harmless rows flagged", ylabel="Recall", xscale="log")

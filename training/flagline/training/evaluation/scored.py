@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import batched
 from typing import Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from flagline.model.scores import Head
 from flagline.model.weights import Floats
 from flagline.training.examples import Example, labels_of, texts_of
 
-Truth = NDArray[np.bool_]
+type Truth = NDArray[np.bool_]
 
 _BATCH = 2000
 _MOST_SOURCES = 30
@@ -29,10 +30,7 @@ class Scored:
     def of(
         cls, classifier: Classifier, examples: Sequence[Example], threshold: float | None = None
     ) -> Self:
-        texts = texts_of(examples)
-        parts = [
-            classifier.score_batch(texts[i : i + _BATCH]) for i in range(0, len(texts), _BATCH)
-        ]
+        parts = map(classifier.score_batch, batched(texts_of(examples), _BATCH, strict=False))
         probabilities = np.concatenate([part.comments for part in parts])
         return cls(examples, labels_of(examples), probabilities, threshold or classifier.threshold)
 

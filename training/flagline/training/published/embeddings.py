@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from flagline.model.weights import Floats
 from flagline.training.pretrained import Pretrained
 from flagline.training.reading.lines import ReadError, open_bytes, read_lines
 
-Vectors: TypeAlias = dict[str, Floats]
+type Vectors = dict[str, Floats]
 
 _RANDOM_RANGE = 0.05
 

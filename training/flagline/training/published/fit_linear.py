@@ -74,8 +74,10 @@ def fit_classifier(training: Rows, validation: Rows, options: LinearOptions, see
         training = _balanced(training, np.random.default_rng(seed))
 
     def fitted(c: float) -> Any:
-        svm = options.classifier == "svm"
-        model = LinearSVC(C=c, random_state=seed) if svm else LogisticRegression(C=c, max_iter=300)
+        if options.classifier == "svm":
+            model = LinearSVC(C=c, random_state=seed)
+        else:
+            model = LogisticRegression(alpha=1 / c, max_iter=300)
         # The grid's weakest regularisation may not settle, and is judged by its F1 all the same.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             return model.fit(*training)

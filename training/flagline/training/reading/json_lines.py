@@ -54,6 +54,6 @@ def _follow(value: Any, path: str) -> Any:
     try:
         for step in path.split("."):
             value = value[int(step) if isinstance(value, list) else step]
-    except (LookupError, TypeError, ValueError):
+    except LookupError, TypeError, ValueError:
         return None
     return value

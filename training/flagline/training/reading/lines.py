@@ -8,13 +8,13 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, TypeAlias
+from typing import Any, BinaryIO, NamedTuple
 
 from flagline.model.errors import FlaglineError
 
 MAX_LINE_CHARS = 8_000_000
 
-Line: TypeAlias = tuple[int, str]  # its number, from 1, and its text with the line end
+type Line = tuple[int, str]  # its number, from 1, and its text with the line end
 
 _UNDECODED = re.compile("[\udc80-\udcff]")
 

@@ -65,7 +65,7 @@ def partition(decisions: Sequence[Decision], plain_words: Callable[[str], list[s
         " ".join(word for word in plain_words(each.example.text) if not word.isdecimal())
         for each in decisions
     ]
-    lots = _lots_of_families(list(map(_ties, decisions, wordings)))
+    lots = _lots_of_families(list(map(_ties, decisions, wordings, strict=True)))
 
     parts, copies = Parts([], [], []), Counter[tuple[str, float]]()
     for row in reversed(range(len(decisions))):

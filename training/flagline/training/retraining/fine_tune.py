@@ -8,7 +8,6 @@ what the network said of them before this round.
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -38,8 +37,6 @@ _TUNED_LAYERS = 3  # of the second look, from the top
 _FAMILIAR = 20  # uses in the packaged sentences at which a piece learns at half speed
 _FEWEST_SEEN = 400  # decisions in an epoch: fewer are repeated
 _CALIBRATION_INERTIA = 100.0
-
-Row = TypeVar("Row")
 
 
 def fine_tune(
@@ -128,7 +125,7 @@ def _tuned_encoder(
     return encoder
 
 
-def _mixer(
+def _mixer[Row](
     decided: list[Row], rehearsed: list[Row], rehearsed_for_each: int, rng: random.Random
 ) -> Callable[[], list[Row]]:
     seen = decided * max(1, round(_FEWEST_SEEN / max(len(decided), 1)))

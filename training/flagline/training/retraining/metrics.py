@@ -14,7 +14,7 @@ GATE_FAILURES = Counter(
 )
 
 # A series that starts at zero lets an alert see its first increase.
-for _result in get_args(Result):
+for _result in get_args(Result.__value__):
     ROUNDS.labels(_result)
 for _check in CHECKS:
     GATE_FAILURES.labels(_check)

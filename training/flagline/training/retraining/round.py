@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from flagline.model.artifact import CARD_FILE, OWN_ARCHITECTURE, Artifact
 from flagline.model.classifier import Classifier
@@ -16,7 +16,7 @@ from flagline.training.retraining.decisions import MOST_COPIES, Decision, Parts,
 from flagline.training.retraining.fine_tune import fine_tune
 from flagline.training.retraining.gate import Check, labels_look_flipped, run_gate
 
-Result: TypeAlias = Literal["promoted", "published", "rejected", "skipped", "failed"]
+type Result = Literal["promoted", "published", "rejected", "skipped", "failed"]
 
 FEWEST_NEW = 20
 FEWEST_OF_A_CLASS = 10

@@ -17,7 +17,7 @@ Name = Annotated[
 ]
 
 
-def _open(store: str | None, config: Path | None) -> "ModelStore":
+def _open(store: str | None, config: Path | None) -> ModelStore:
     from flagline.cli.settings import load_settings
     from flagline.model.store import ModelStore
 

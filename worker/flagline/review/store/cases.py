@@ -1,7 +1,6 @@
 """All that a moderator sees of one case."""
 
 from datetime import datetime
-from typing import TypeVar
 
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
@@ -23,7 +22,6 @@ from flagline.review.store.tables import (
 
 RELATED_LIMIT = 10
 _COPIES_READ = 500
-_Model = TypeVar("_Model", bound=BaseModel)
 
 
 class Revision(BaseModel):
@@ -114,5 +112,7 @@ def _other_wordings(copies: list[RelatedCase], text: str) -> list[RelatedCase]:
     return list(wordings.values())[:RELATED_LIMIT]
 
 
-def _fetch(connection: sa.Connection, model: type[_Model], query: sa.Executable) -> list[_Model]:
+def _fetch[Model: BaseModel](
+    connection: sa.Connection, model: type[Model], query: sa.Executable
+) -> list[Model]:
     return [model.model_validate(row) for row in connection.execute(query).mappings()]

@@ -2,7 +2,7 @@
 
 import secrets
 from datetime import timedelta
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import sqlalchemy as sa
 
@@ -10,7 +10,7 @@ from flagline.review.store.accounts import require_account
 from flagline.review.store.database import Database, digest
 from flagline.review.store.tables import credentials
 
-Purpose: TypeAlias = Literal["session", "token", "link"]
+type Purpose = Literal["session", "token", "link"]
 
 LIFETIMES: dict[Purpose, timedelta] = {
     "session": timedelta(hours=12),

@@ -96,7 +96,7 @@ def describe_failure(error: sa.exc.DBAPIError) -> str:
 def _create_engine(text: str, create: bool) -> sa.Engine:
     try:
         url = sa.make_url(text)
-    except (sa.exc.ArgumentError, ValueError):
+    except sa.exc.ArgumentError, ValueError:
         raise FlaglineError(_URL_FORMS) from None
     if url.get_backend_name() in ("postgresql", "postgres"):
         require_extra("postgres", "psycopg")

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
@@ -16,7 +16,7 @@ class Member(NamedTuple):
     priority: int
 
 
-_Identity: TypeAlias = tuple[str, str]  # a group key and a kind
+type _Identity = tuple[str, str]  # a group key and a kind
 _GROW = (
     groups.update()
     .where(groups.c.id == sa.bindparam("group"))

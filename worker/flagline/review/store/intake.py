@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, TypeAlias
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -21,7 +21,7 @@ from flagline.review.store.tables import CLOSED, cases, groups, revisions, unrea
 from flagline.review.store.unreadable import keep_unreadable
 from flagline.worker.flags import Flag, Notice
 
-_History: TypeAlias = Sequence[sa.Row[*tuple[Any, ...]]]
+type _History = Sequence[sa.Row[*tuple[Any, ...]]]
 
 
 def take_in(database: Database, deliveries: Sequence[Delivery]) -> None:

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
@@ -11,7 +11,6 @@ from flagline.review.store.tables import Kind
 from flagline.worker.events import MAX_ID_CHARS
 from flagline.worker.flags import SCHEMA_VERSION, Flag, Notice
 
-_Text = TypeVar("_Text", str, str | None)
 _RECORD: TypeAdapter[Flag | Notice] = TypeAdapter(
     Annotated[Flag | Notice, Field(discriminator="type")]
 )
@@ -59,7 +58,7 @@ def kind_of(flag: Flag) -> Kind:
     return "offensive" if flag.reason == "offensive" else "sample"
 
 
-def storable(text: _Text) -> _Text:
+def storable[Text: (str, str | None)](text: Text) -> Text:
     """PostgreSQL has no NUL. Its symbol is one code point too, so sentence offsets hold."""
     return text and text.replace("\0", "␀")
 

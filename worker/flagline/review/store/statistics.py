@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
-from typing import Any, TypeAlias
+from typing import Any
 
 import sqlalchemy as sa
 from pydantic import BaseModel, Field
@@ -21,7 +21,7 @@ _AGES = {
 _SCORES = {"< 0.5": 0.5, "0.5–0.7": 0.7, "0.7–0.8": 0.8, "0.8–0.9": 0.9, "0.9–0.95": 0.95}
 _OLDEST, _HIGHEST = "older", "≥ 0.95"
 _TOTAL = sa.func.count().label("total")
-_Rows: TypeAlias = Sequence[sa.Row[*tuple[Any, ...]]]
+type _Rows = Sequence[sa.Row[*tuple[Any, ...]]]
 
 
 class Day(BaseModel):

@@ -1,13 +1,13 @@
 """The schema. Every change to it needs a migration; a test holds the two together."""
 
 from datetime import UTC, datetime
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import sqlalchemy as sa
 
-Kind: TypeAlias = Literal["direct", "incite", "offensive", "sample"]
-State: TypeAlias = Literal["open", "escalated", "confirmed", "dismissed"]
-Action: TypeAlias = Literal["confirm", "dismiss", "escalate"]
+type Kind = Literal["direct", "incite", "offensive", "sample"]
+type State = Literal["open", "escalated", "confirmed", "dismissed"]
+type Action = Literal["confirm", "dismiss", "escalate"]
 
 WAITING: tuple[State, ...] = ("open", "escalated")
 CLOSED: tuple[State, ...] = ("confirmed", "dismissed")

@@ -19,7 +19,9 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.globals.update(wording=wording, STATES=get_args(State), WAITING=WAITING, DAYS=DAYS)
+_TEMPLATES.globals.update(
+    wording=wording, STATES=get_args(State.__value__), WAITING=WAITING, DAYS=DAYS
+)
 _TEMPLATES.filters["number"] = "{:,}".format
 
 

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping
 from datetime import datetime
-from typing import Self, TypeAlias
+from typing import Self
 
 from kafka import TopicPartition
 from kafka.errors import KafkaTimeoutError
@@ -13,7 +13,7 @@ from flagline.worker.kafka.records import Record
 from flagline.worker.kafka.topics import MissingTopicError
 from flagline.worker.settings import KafkaSettings
 
-Offsets: TypeAlias = dict[TopicPartition, int]
+type Offsets = dict[TopicPartition, int]
 
 
 class History:

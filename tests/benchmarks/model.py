@@ -3,15 +3,13 @@
 import dataclasses
 import math
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import torch
 from matplotlib.figure import Figure
-from scipy.special import logit
 
 from flagline.cli.display import print_table
-from flagline.model import Classifier, offence_look, weights
+from flagline.model import Classifier, weights
 from flagline.model.artifact import BUNDLED, CNN_FILE, Artifact
 from tests.benchmarks import inputs, peers
 from tests.benchmarks.timing import rate, timed
@@ -57,15 +55,14 @@ def interfaces(artifact, data, kinds):
     print_table("Comments a second", ["", *systems, "Detoxify", *map(" / ".join, pairs)], rows)
 
     always = ours(dataclasses.replace(artifact, gate=-math.inf))
-    with patch.object(offence_look, "UNDECIDED", math.inf):
-        worst = rate(always, kinds["The comments file"], 100)
-    peer = rates["The comments file"]["Detoxify"]
-    print(f"With every look that there could be: {worst:,.0f}, {worst / peer:.1f}x Detoxify")
+    worst, peer = (
+        rate(always, kinds["The comments file"], 100),
+        rates["The comments file"]["Detoxify"],
+    )
+    print(f"With a second look at every sentence: {worst:,.0f}, {worst / peer:.1f}x Detoxify")
     for kind in ("The comments file", "Ordinary comments"):
-        texts = kinds[kind][:10_000]
-        looks = systems["default"](texts).second_looks / 100
-        undecided = np.mean(abs(logit(systems["fast"](texts).offensive)) < offence_look.UNDECIDED)
-        print(f"{kind}: {looks:.1f} second looks and {100 * undecided:.1f} offence looks in 100")
+        looks = systems["default"](kinds[kind][:10_000]).second_looks
+        print(f"{kind}: {looks / 100:.1f} second looks for each 100")
     return rates
 
 

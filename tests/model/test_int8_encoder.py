@@ -1,4 +1,4 @@
-"""The transformers' CPU form, held to the torch module that defines them."""
+"""The second look's CPU form, held to the torch module that defines them."""
 
 import numpy as np
 import pytest
@@ -17,7 +17,8 @@ from flagline.model.int8_encoder import Int8Encoder
 from flagline.model.pieces import CLOSING, OPENING
 from tests.support.product_graph import build_graph
 
-STORED = safetensors.numpy.load(Artifact.read(BUNDLED).files[SECOND_LOOK_FILE])
+PACKED = Artifact.read(BUNDLED).files[SECOND_LOOK_FILE]
+STORED = safetensors.numpy.load(PACKED)
 LENGTHS = st.lists(st.integers(1, 92), min_size=1, max_size=12)
 SEEDS = st.integers(0, 2**16)
 
@@ -29,7 +30,7 @@ def encoder():
 
 @pytest.fixture(scope="module")
 def exact():
-    return torch.inference_mode()(Encoder.from_weights(weights.as_floats(STORED)).eval().forward)
+    return torch.inference_mode()(Encoder.from_weights(weights.unpack(PACKED)).eval().forward)
 
 
 def passages_of(lengths, seed):

@@ -9,14 +9,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
 
-from flagline.model import Classifier, offence_look, weights
+from flagline.model import Classifier, weights
 from flagline.model.accelerated import TorchEncoder, TorchSentences
-from flagline.model.artifact import BUNDLED, CNN_FILE, OFFENCE_LOOK_FILE, SECOND_LOOK_FILE, Artifact
+from flagline.model.artifact import BUNDLED, CNN_FILE, SECOND_LOOK_FILE, Artifact
 from flagline.model.cnn import Cnn
 from flagline.model.encoder import Encoder
 from flagline.model.errors import FlaglineError, ScoringError
 from flagline.model.kernel import FoldedCnn
-from flagline.model.second_look import passages
 from flagline.model.tensors import bucket, weights_of
 from flagline.model.tokenizer import Tokens
 from flagline.training.examples import texts_of
@@ -35,22 +34,19 @@ def stored(name):
 def in_torch(request):
     """The bundled model as CUDA serves it, on either of torch's devices."""
     served = classifier(fast=False)
-    second = stored(SECOND_LOOK_FILE)
-    rescorer, settler = (
-        TorchEncoder(Encoder.from_weights(each), request.param, half=True)
-        for each in (second, offence_look.shared(second) | stored(OFFENCE_LOOK_FILE))
+    rescorer = TorchEncoder(
+        Encoder.from_weights(stored(SECOND_LOOK_FILE)), request.param, half=True
     )
     return dataclasses.replace(
         served,
         first_look=TorchSentences(Cnn.from_weights(stored(CNN_FILE)), request.param, half=True),
         second_look=dataclasses.replace(served.second_look, rescorer=rescorer),
-        offence_look=settler,
     )
 
 
 @given(batch=st.lists(texts, max_size=5))
 def test_the_kernel_scores_as_the_torch_module_does(in_torch, batch):
-    expected = dataclasses.replace(in_torch, second_look=None, offence_look=None).score_batch(batch)
+    expected = dataclasses.replace(in_torch, second_look=None).score_batch(batch)
     found = classifier().score_batch(batch)
     np.testing.assert_allclose(found.sentences["score"], expected.sentences["score"], atol=0.02)
     np.testing.assert_allclose(found.offensive, expected.offensive, atol=0.02)
@@ -87,13 +83,6 @@ def test_the_second_look_scores_as_the_torch_module_does(in_torch):
     assert found.second_looks > 30
     assert np.abs(found.threat - expected.threat).mean() < 0.01
     assert (found.flagged == expected.flagged).mean() >= 0.97
-
-
-def test_the_offence_look_scores_as_the_torch_module_does(in_torch, tokenizer):
-    tokens = tokenizer.tokenize(texts_of(behaviour_suite()[::6]))
-    read = passages(tokens, np.arange(len(tokens.spans)))
-    found, expected = classifier(fast=False).offence_look(read), in_torch.offence_look(read)
-    np.testing.assert_allclose(expit(found), expit(expected), atol=0.03)
 
 
 class Cramped(Cnn):

@@ -24,7 +24,6 @@ from flagline.training.bundling.mutations import Mutator
 from flagline.training.bundling.surroundings import Surroundings
 from flagline.training.bundling.word_drills import word_drills
 from flagline.training.fit_sentences import predict
-from flagline.training.pretrained import narrowed
 from tests.support.comments import HARMLESS, THREAT, classifier
 
 SMALL_TALK = "The garden is green again."
@@ -113,17 +112,6 @@ def test_drills_teach_a_cnn_what_the_second_look_says():
         optimiser.step()
     threat, harmless = predict(cnn, tokenizer, texts)[:, Head.THREAT]
     assert threat > 1 > -1 > harmless
-
-
-def test_narrowing_drops_the_units_that_do_least():
-    whole = weights_of(second_look())
-    for layer in range(weights.count_layers(whole)):
-        whole[f"bert.encoder.layer.{layer}.output.dense.weight"][:, ::2] = 0
-    narrow = narrowed(whole, 768)
-    assert len(narrow["bert.encoder.layer.0.intermediate.dense.bias"]) == 768
-    passage = [(OPENING, *pieces_of(THREAT), CLOSING)]
-    found, expected = (Encoder.from_weights(each)(passage) for each in (narrow, whole))
-    torch.testing.assert_close(found, expected, atol=1e-4, rtol=0)
 
 
 def test_a_source_without_small_talk_is_refused():

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from flagline.model.errors import ScoringError
 from flagline.model.scores import Head
-from flagline.model.second_look import Passage
+from flagline.model.second_look import OUTPUTS, Passage
 from flagline.model.tensors import bucket
 from flagline.model.tokenizer import Tokens
 from flagline.model.weights import Floats
@@ -59,5 +59,4 @@ class TorchEncoder(_Served):
             logits: Tensor = self._network([passages[row] for row in filled.tolist()])
             return logits
 
-        outputs = len(self._network.get_parameter("heads.bias"))
-        return self._in_batches(len(passages), outputs, score)[np.argsort(by_length)]
+        return self._in_batches(len(passages), OUTPUTS, score)[np.argsort(by_length)]

@@ -21,7 +21,6 @@ MANIFEST_FILE = "manifest.json"
 CHECKSUMS_FILE = "SHA256SUMS"
 CNN_FILE = "cnn.safetensors"
 SECOND_LOOK_FILE = "second-look.safetensors"
-OFFENCE_LOOK_FILE = "offence-look.safetensors"
 CARD_FILE = "README.md"
 
 _MODES = ("fast", "default")

@@ -7,12 +7,11 @@ from typing import Self
 
 import numpy as np
 
-from flagline.model import networks, offence_look
+from flagline.model import networks, second_look
 from flagline.model.artifact import BUNDLED, Artifact
 from flagline.model.calibration import Calibration
 from flagline.model.errors import ScoringError
 from flagline.model.scores import SENTENCE_DTYPE, Head, Result, Scores, Sentence
-from flagline.model.second_look import Rescorer, rescore
 from flagline.model.summary import summarise
 from flagline.model.tokenizer import Tokenizer, Tokens
 from flagline.model.weights import Floats
@@ -22,7 +21,7 @@ __all__ = ["Classifier", "Result", "Scores", "Sentence"]
 
 @dataclass(frozen=True)
 class SecondLook:
-    rescorer: Rescorer
+    rescorer: second_look.Rescorer
     gate: float
     calibration: Calibration
 
@@ -35,7 +34,6 @@ class Classifier:
     first_look: networks.SentenceScorer
     calibration: Calibration
     second_look: SecondLook | None
-    offence_look: Rescorer | None
     offensive_threshold: float
     version: str
     device: str
@@ -58,9 +56,9 @@ class Classifier:
         cls, artifact: Artifact, *, fast: bool = False, device: str = "auto", threads: int = 1
     ) -> Self:
         device = networks.choose_device(device)
-        second = offence = None
+        second = None
         if artifact.default is not None and not fast:
-            rescorer, offence = networks.load_looks(artifact, device, threads)
+            rescorer = networks.load_second_look(artifact, device, threads)
             second = SecondLook(rescorer, artifact.gate, artifact.default)
         tokenizer = Tokenizer.from_files(artifact.files)
         return cls(
@@ -68,7 +66,6 @@ class Classifier:
             first_look=networks.load_first_look(artifact, tokenizer, device),
             calibration=artifact.fast,
             second_look=second,
-            offence_look=offence,
             offensive_threshold=artifact.offensive_threshold,
             version=artifact.version,
             device=device,
@@ -99,8 +96,6 @@ class Classifier:
         tokens = self.tokenizer.tokenize(texts)
         logits = self.first_look(tokens)
         second_looks = self._calibrate(tokens, logits)
-        if self.offence_look is not None:
-            offence_look.settle(self.offence_look, tokens, logits[:, Head.OFFENSIVE])
         if not np.isfinite(logits).all():
             raise ScoringError(f"model {self.version} produced a score that is not a number")
 
@@ -121,7 +116,7 @@ class Classifier:
 
         looked = np.flatnonzero(first >= self.second_look.gate)
         if len(looked):
-            second = rescore(self.second_look.rescorer, tokens, looked)
+            second = second_look.rescore(self.second_look.rescorer, tokens, looked)
             logits[looked, Head.DIRECT] = second[:, Head.DIRECT]
             logits[looked, Head.THREAT] = self.second_look.calibration.logits(
                 counts[looked], first[looked], second[:, Head.THREAT]

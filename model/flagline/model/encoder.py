@@ -1,4 +1,4 @@
-"""The transformers in torch: a BERT encoder, the mean over its pieces, the first few Heads."""
+"""The second look's network in torch: a BERT encoder, the mean over its pieces, two outputs."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -9,16 +9,16 @@ from transformers import BertConfig, BertModel
 
 from flagline.model.encoder_steps import HEAD_SIZE, NORM_EPSILON
 from flagline.model.pieces import PAD
-from flagline.model.second_look import Passage
+from flagline.model.second_look import OUTPUTS, Passage
 from flagline.model.tensors import bucket, to_device, with_weights
 from flagline.model.weights import Weights, count_layers
 
 
 class Encoder(nn.Module):
-    def __init__(self, config: BertConfig, outputs: int) -> None:
+    def __init__(self, config: BertConfig) -> None:
         super().__init__()
         self.bert = BertModel(config, add_pooling_layer=False)
-        self.heads = nn.Linear(config.hidden_size, outputs)
+        self.heads = nn.Linear(config.hidden_size, OUTPUTS)
 
     @classmethod
     def from_weights(cls, weights: Weights) -> Self:
@@ -39,7 +39,7 @@ class Encoder(nn.Module):
                 "attention_probs_dropout_prob": 0.0,
             }
         )
-        return with_weights(cls(config, len(weights["heads.bias"])), weights)
+        return with_weights(cls(config), weights)
 
     def forward(self, passages: Sequence[Passage]) -> Tensor:
         longest = max(map(len, passages))

@@ -1,4 +1,4 @@
-"""The transformers on a CPU. Passages go through together, end to end, with no padding."""
+"""The second look on a CPU. Passages go through together, end to end, with no padding."""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -21,7 +21,7 @@ class Int8Encoder:
     def __init__(self, stored: Weights, threads: int) -> None:
         # Checked here, since rounding to integers would hide it.
         if not all(np.isfinite(each).all() for each in stored.values() if each.dtype != np.int8):
-            raise ScoringError("a transformer has a weight that is not a number")
+            raise ScoringError("the second look has a weight that is not a number")
         self._stored = {name: it for name, it in stored.items() if ".layer." not in name}
         self._layers = [
             _Layer(stored, f"bert.encoder.layer.{index}")

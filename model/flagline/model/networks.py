@@ -8,10 +8,9 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from flagline.model import offence_look, weights
+from flagline.model import weights
 from flagline.model.artifact import (
     CNN_FILE,
-    OFFENCE_LOOK_FILE,
     OWN_ARCHITECTURE,
     SECOND_LOOK_FILE,
     Artifact,
@@ -63,22 +62,13 @@ def load_first_look(artifact: Artifact, tokenizer: Tokenizer, device: str) -> Se
     return TorchSentences(Cnn.from_weights(stored), device, half=True)
 
 
-def load_looks(artifact: Artifact, device: str, threads: int) -> tuple[Rescorer, Rescorer | None]:
-    """The second look, and the offence look if the artifact has one."""
+def load_second_look(artifact: Artifact, device: str, threads: int) -> Rescorer:
+    packed = artifact.files[SECOND_LOOK_FILE]
+    if device == "cpu":
+        from flagline.model.int8_encoder import Int8Encoder  # `--fast` starts without it
 
-    def load(stored: weights.Weights) -> Rescorer:
-        if device == "cpu":
-            from flagline.model.int8_encoder import Int8Encoder  # `--fast` starts without it
+        return Int8Encoder(safetensors.numpy.load(packed), threads)
+    from flagline.model.accelerated import TorchEncoder
+    from flagline.model.encoder import Encoder
 
-            return Int8Encoder(stored, threads)
-        from flagline.model.accelerated import TorchEncoder
-        from flagline.model.encoder import Encoder
-
-        return TorchEncoder(Encoder.from_weights(weights.as_floats(stored)), device, half=True)
-
-    stored = safetensors.numpy.load(artifact.files[SECOND_LOOK_FILE])
-    second_look = load(stored)
-    if OFFENCE_LOOK_FILE not in artifact.files:
-        return second_look, None
-    own = safetensors.numpy.load(artifact.files[OFFENCE_LOOK_FILE])
-    return second_look, load(offence_look.shared(stored) | own)
+    return TorchEncoder(Encoder.from_weights(weights.unpack(packed)), device, half=True)

@@ -10,7 +10,7 @@ from flagline.model.tokenizer import Tokens
 from flagline.model.weights import Floats
 
 type Passage = tuple[int, ...]
-# Passages to a row of logits each, for the first few Heads.
+# Passages to a row of logits each.
 type Rescorer = Callable[[Sequence[Passage]], Floats]
 
 OUTPUTS = 2  # Head.THREAT and Head.DIRECT

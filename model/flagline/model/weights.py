@@ -39,10 +39,8 @@ def pack(weights: Mapping[str, Floats]) -> bytes:
 
 
 def unpack(data: bytes) -> Weights:
-    return as_floats(safetensors.numpy.load(data))
-
-
-def as_floats(stored: Weights) -> Weights:
+    """Every tensor as float32."""
+    stored = safetensors.numpy.load(data)
     return {
         name: values * stored[name + SCALE][:, None] if values.dtype == np.int8 else values
         for name, values in stored.items()

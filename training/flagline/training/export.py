@@ -4,10 +4,9 @@ from dataclasses import replace
 
 from torch import nn
 
-from flagline.model import offence_look, weights
+from flagline.model import weights
 from flagline.model.artifact import (
     CNN_FILE,
-    OFFENCE_LOOK_FILE,
     OWN_ARCHITECTURE,
     SECOND_LOOK_FILE,
     Artifact,
@@ -28,10 +27,3 @@ def with_second_look(artifact: Artifact, encoder: nn.Module) -> Artifact:
     """Not yet calibrated."""
     files = {**artifact.files, SECOND_LOOK_FILE: weights.pack(weights_of(encoder))}
     return replace(artifact, files=files, default=Calibration(cnn=0.5, second_look=0.5))
-
-
-def with_offence_look(artifact: Artifact, encoder: nn.Module) -> Artifact:
-    """Its embeddings must be those of the artifact's second look."""
-    whole = weights_of(encoder)
-    own = {name: whole[name] for name in whole.keys() - offence_look.shared(whole)}
-    return replace(artifact, files={**artifact.files, OFFENCE_LOOK_FILE: weights.pack(own)})

@@ -1,4 +1,4 @@
-"""Fine-tunes a transformer on the passages that the CNN would send it."""
+"""Fine-tunes the second look on the passages that the CNN would send it."""
 
 import random
 from collections.abc import Callable, Sequence
@@ -29,12 +29,10 @@ class Suspect(NamedTuple):
     passages: list[Passage]
 
 
-def suspects(
-    cnn: Classifier, examples: Sequence[Example], head: Head = Head.THREAT
-) -> list[Suspect]:
-    """Each comment that has words, with the one or two passages that score highest on `head`."""
+def suspects(cnn: Classifier, examples: Sequence[Example]) -> list[Suspect]:
+    """Each comment that has words, with the one or two passages most likely to hold its threat."""
     tokens = cnn.tokenizer.tokenize(texts_of(examples))
-    logits = cnn.first_look(tokens)[:, head]
+    logits = cnn.first_look(tokens)[:, Head.THREAT]
     found = []
     for example, first, last in zip(examples, tokens.bounds[:-1], tokens.bounds[1:], strict=True):
         ranked = first + np.argsort(-logits[first:last])[:2]

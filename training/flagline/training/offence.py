@@ -8,11 +8,9 @@ import torch
 from scipy.special import softmax
 from torch import nn
 
-from flagline.model.classifier import Classifier
 from flagline.model.scores import Head
 from flagline.model.tokenizer import Tokenizer
 from flagline.model.weights import Floats
-from flagline.training import fit_encoder
 from flagline.training.examples import Example, labels_of, texts_of
 from flagline.training.fit_sentences import predict
 
@@ -28,25 +26,11 @@ def balance_offence_heads(
     logits, labels = predict(network.eval(), tokenizer, texts_of(held_out)), labels_of(held_out)
     bias = network.get_parameter("heads.bias")
     for head in (Head.OFFENSIVE, Head.TARGETED):
-        bias[head] += _best_shift(logits[:, head], labels[:, head])
+        both_logits = np.column_stack([np.zeros(len(logits)), logits[:, head]])
+        both_labels = np.column_stack([1 - labels[:, head], labels[:, head]])
+        bias[head] += _best_shifts(both_logits, both_labels)[1]
     targets = slice(Head.INDIVIDUAL, None)
     bias[targets] += bias.new_tensor(_best_shifts(logits[:, targets], labels[:, targets]))
-
-
-@torch.no_grad()
-def balance_offence_look(
-    encoder: nn.Module, first_look: Classifier, held_out: Sequence[Example]
-) -> None:
-    read = fit_encoder.suspects(first_look, held_out, Head.OFFENSIVE)
-    logits = fit_encoder.predict(encoder.eval(), read)[:, Head.OFFENSIVE]
-    labels = labels_of([suspect.example for suspect in read])[:, Head.OFFENSIVE]
-    encoder.get_parameter("heads.bias")[Head.OFFENSIVE] += _best_shift(logits, labels)
-
-
-def _best_shift(logits: Floats, labels: Floats) -> float:
-    """For a head that says yes or no."""
-    both_logits = np.column_stack([np.zeros(len(logits)), logits])
-    return _best_shifts(both_logits, np.column_stack([1 - labels, labels]))[1]
 
 
 def _best_shifts(logits: Floats, labels: Floats) -> tuple[float, ...]:

@@ -7,14 +7,13 @@ import numpy as np
 import safetensors.numpy
 import torch
 from huggingface_hub import hf_hub_download
-from numpy.linalg import norm
 from torch import Tensor
 
 from flagline.model import weights
 from flagline.model.artifact import SECOND_LOOK_FILE, Artifact
 from flagline.model.second_look import OUTPUTS
 from flagline.model.tokenizer import Tokenizer
-from flagline.model.weights import Weights, count_layers
+from flagline.model.weights import Weights
 from flagline.training.spellings import build_alphabet
 
 BASE_MODEL = "intfloat/e5-small-v2"
@@ -44,25 +43,6 @@ class Pretrained:
         }
 
 
-def narrowed(encoder: Weights, units: int) -> Weights:
-    """Each feed-forward layer keeps only those of its units that have the largest weights."""
-    kept = dict(encoder)
-    for index in range(count_layers(encoder)):
-        layer = f"bert.encoder.layer.{index}"
-        into, out_of = f"{layer}.intermediate.dense", f"{layer}.output.dense.weight"
-        sizes = norm(encoder[f"{into}.weight"], axis=1) * norm(encoder[out_of], axis=0)
-        largest = np.argsort(-sizes)[:units]
-        kept |= {name: encoder[name][largest] for name in (f"{into}.weight", f"{into}.bias")}
-        kept[out_of] = encoder[out_of][:, largest]
-    return kept
-
-
-def with_new_heads(encoder: Weights, outputs: int) -> Weights:
-    heads = np.random.default_rng(0).normal(0, 0.02, (outputs, encoder[_WORDS].shape[1]))
-    fresh = {"heads.weight": heads.astype(np.float32), "heads.bias": np.zeros(outputs, np.float32)}
-    return encoder | fresh
-
-
 def from_artifact(artifact: Artifact) -> Pretrained:
     """The second look's embeddings are never trained, so they are still the pretrained ones."""
     stored = weights.unpack(artifact.files[SECOND_LOOK_FILE])
@@ -85,5 +65,7 @@ def download(model: str = BASE_MODEL) -> Pretrained:
         if piece.isascii() and (len(piece) == 1 or piece.removeprefix("##").isalnum())
     ]
     stored[_WORDS], stored[_POSITIONS] = stored[_WORDS][kept], stored[_POSITIONS][:_LONGEST_PASSAGE]
-    tokenizer = Tokenizer([pieces[index] for index in kept], build_alphabet())
-    return Pretrained(tokenizer, with_new_heads(stored, OUTPUTS))
+    heads = np.random.default_rng(0).normal(0, 0.02, (OUTPUTS, stored[_WORDS].shape[1]))
+    stored["heads.weight"] = heads.astype(np.float32)
+    stored["heads.bias"] = np.zeros(OUTPUTS, np.float32)
+    return Pretrained(Tokenizer([pieces[index] for index in kept], build_alphabet()), stored)

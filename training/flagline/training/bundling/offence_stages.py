@@ -1,6 +1,6 @@
-"""The networks that find offence: two teachers, and the two small ones that learn from them.
+"""The networks that find offence: two teachers, and the small CNN that learns from them.
 
-Alone, a small network would learn OLID's few rows by heart.
+Alone, the CNN would learn OLID's few rows by heart.
 """
 
 import math
@@ -11,35 +11,29 @@ from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
 from flagline.model.classifier import Classifier
-from flagline.model.encoder import Encoder
 from flagline.model.pieces import CLOSING, OPENING
 from flagline.model.scores import Head
 from flagline.model.tensors import weights_of, with_weights
 from flagline.model.tokenizer import Tokenizer
 from flagline.model.weights import Floats, Weights
-from flagline.training import packaged
 from flagline.training.bundling.stages import Stages
 from flagline.training.bundling.teacher import OFFENCE, TARGETS, Subject, Teacher
 from flagline.training.bundling.word_drills import word_drills
 from flagline.training.evaluation.scored import Scored
 from flagline.training.examples import UNKNOWN, Example, lot, texts_of
 from flagline.training.fit import Schedule
-from flagline.training.fit_encoder import Suspect, fit_encoder, predict, suspects
+from flagline.training.fit_encoder import Suspect, fit_encoder, predict
 from flagline.training.fit_sentences import fit_sentences
 from flagline.training.new_cnn import WIDTHS, new_cnn
-from flagline.training.pretrained import narrowed, with_new_heads
 
 OFFENCE_TEACHER = Schedule(epochs=1, learning_rate=6e-5, batch_size=32)  # a second epoch overfits
 TARGET_TEACHER = Schedule(epochs=1, learning_rate=1.2e-4, batch_size=32)
 CNN = Schedule(epochs=4, learning_rate=2e-3, batch_size=128)
-LOOK = Schedule(epochs=5, learning_rate=6e-4, batch_size=64)
 
-LOOK_LAYERS, LOOK_UNITS = 2, 1024  # all 1,536 units would take the artifact past 35 MB
 _UNLABELLED_PUPILS = 60_000
 _LONGEST_PUPIL = 200  # characters, as the teachers are slow
 _LONGEST_PASSAGE = 160  # pieces: a whole tweet, even after dozens of mentions
 _LABEL_SHARE = 0.25  # of an OLID row's soft label; the teachers have the rest
-_RATING_SHARE = 0.25  # of that soft label in turn, for the offence look
 _OFFENSIVE_ENOUGH = 0.4  # for the teachers' word on its target to count
 
 
@@ -68,9 +62,12 @@ def lessons(stages: Stages, first_look: Classifier, teachers: Mapping[Subject, W
 
 def cnn(stages: Stages, taught: Weights) -> Weights:
     training = stages.corpus.training
-    olid, comments, words = _taught(stages, taught)
-    rows = olid + comments + olid + words  # OLID twice, or the word drills would drown it
-    known = {example.id for example in olid + comments}
+    pupils = training.olid + [training.unlabelled[row] for row in taught["rows"]]
+    rows = [_softened(*pair) for pair in zip(pupils, taught["logits"], strict=True)]
+    rows += rows[: len(training.olid)]  # twice, or the word drills would drown them
+    offensive = expit(taught["words"][:, Head.OFFENSIVE]).tolist()
+    rows += [e._replace(offensive=p) for e, p in zip(_word_drills(stages), offensive, strict=True)]
+    known = {example.id for example in pupils}
     rows += _only_targets([e for e in training.labelled + training.unlabelled if e.id not in known])
     network = new_cnn(stages.pretrained, widths=[3], hidden=16, embedding_size=96)
     network.pooled_dropout.p = 0.1
@@ -85,45 +82,6 @@ def cnn(stages: Stages, taught: Weights) -> Weights:
         report=stages.report,
     )
     return weights_of(network)
-
-
-def look(stages: Stages, first_look: Classifier, taught: Weights) -> Weights:
-    olid, comments, words = _taught(stages, taught)
-    tweets, others, drills, validation = (
-        suspects(first_look, examples, Head.OFFENSIVE)
-        for examples in (_with_ratings(olid), comments, words, stages.corpus.validation.olid)
-    )
-    start = narrowed(stages.pretrained.first_layers(LOOK_LAYERS), LOOK_UNITS)
-    network = Encoder.from_weights(with_new_heads(start, len(Head))).to(stages.device)
-    fit_encoder(
-        network,
-        draw_epoch=lambda: tweets + stages.share(others, 0.85) + stages.share(drills, 0.2),
-        validation=validation,
-        schedule=LOOK,
-        rng=stages.rng,
-        report=stages.report,
-    )
-    return weights_of(network)
-
-
-def _taught(stages: Stages, taught: Weights) -> tuple[list[Example], ...]:
-    """OLID's rows, the other pupils and the word drills, with the teachers' soft labels."""
-    training = stages.corpus.training
-    pupils = training.olid + [training.unlabelled[row] for row in taught["rows"]]
-    rows = [_softened(*pair) for pair in zip(pupils, taught["logits"], strict=True)]
-    offensive = expit(taught["words"][:, Head.OFFENSIVE]).tolist()
-    words = [e._replace(offensive=p) for e, p in zip(_word_drills(stages), offensive, strict=True)]
-    return rows[: len(training.olid)], rows[len(training.olid) :], words
-
-
-def _with_ratings(tweets: Sequence[Example]) -> list[Example]:
-    ratings = packaged.olid_ratings()
-
-    def rated(tweet: Example) -> float:
-        gap = ratings.get(tweet.id, tweet.offensive) - tweet.offensive
-        return tweet.offensive + _RATING_SHARE * gap
-
-    return [tweet._replace(offensive=rated(tweet)) for tweet in tweets]
 
 
 def _trained(stages: Stages, subject: Subject, schedule: Schedule, rows: list[Example]) -> Weights:

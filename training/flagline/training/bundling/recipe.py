@@ -25,9 +25,9 @@ from flagline.training.bundling.teacher import OFFENCE, TARGETS
 from flagline.training.calibrate import calibrate, with_thresholds
 from flagline.training.evaluation.metrics import threshold_flagging
 from flagline.training.examples import texts_of
-from flagline.training.export import cnn_artifact, with_offence_look, with_second_look
+from flagline.training.export import cnn_artifact, with_second_look
 from flagline.training.fit import Report, named
-from flagline.training.offence import balance_offence_heads, balance_offence_look
+from flagline.training.offence import balance_offence_heads
 from flagline.training.reading.labelled import read_examples
 
 # Shares of everyday comments.
@@ -49,10 +49,8 @@ def build(data: Path, work: Path, *, seed: int, device: str, report: Report) -> 
             path.with_suffix(".partial").rename(path)
         return safetensors.numpy.load_file(path)
 
-    def served(cnn: Cnn) -> Classifier:
-        return Classifier.from_artifact(cnn_artifact(start.tokenizer, cnn), device=device)
-
-    first = served(Cnn.from_weights(stage("first-cnn", Stages.first_cnn)))
+    first_cnn = Cnn.from_weights(stage("first-cnn", Stages.first_cnn))
+    first = Classifier.from_artifact(cnn_artifact(start.tokenizer, first_cnn), device=device)
     teacher = stage("teacher", lambda stages: stages.teacher(first))
     lessons = stage("lessons", lambda stages: stages.lessons(first, teacher))
     encoder = stage("second-look", lambda stages: stages.second_look(first, lessons))
@@ -71,15 +69,7 @@ def build(data: Path, work: Path, *, seed: int, device: str, report: Report) -> 
     offence = stage("offence-cnn", lambda stages: offence_stages.cnn(stages, taught))
 
     cnn = joined(threats, offence)
-    balance_offence_heads(cnn, start.tokenizer, corpus.validation.olid)
-    final = served(cnn)
-    settler = Encoder.from_weights(
-        stage("offence-look", lambda stages: offence_stages.look(stages, final, taught))
-    )
-    balance_offence_look(settler, final, corpus.validation.olid)
-
     artifact = assemble(corpus, start.tokenizer, cnn, Encoder.from_weights(look))
-    artifact = with_offence_look(artifact, settler)
     held_out = {
         "Policy dev set (model-labelled, chosen to be hard)": read_examples(
             data / "threats/policy-dev.jsonl.gz"
@@ -92,6 +82,7 @@ def build(data: Path, work: Path, *, seed: int, device: str, report: Report) -> 
 
 def assemble(corpus: Corpus, tokenizer: Tokenizer, cnn: Cnn, encoder: Encoder) -> Artifact:
     validation, everyday = corpus.validation, texts_of(corpus.everyday)
+    balance_offence_heads(cnn, tokenizer, validation.olid)
     artifact = cnn_artifact(tokenizer, cnn)
 
     suspicion = Classifier.from_artifact(artifact).score_batch(everyday).comments[:, Head.THREAT]

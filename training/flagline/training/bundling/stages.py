@@ -86,7 +86,7 @@ class Stages:
 
         start = Encoder.from_weights(self.pretrained.first_layers(SECOND_LOOK_LAYERS))
         return self.train_encoder(
-            start, SECOND_LOOK, first_look, lambda: likely + self.share(unlikely, 0.35)
+            start, SECOND_LOOK, first_look, lambda: likely + self._share(unlikely, 0.35)
         )
 
     def drills(self, first_look: Classifier, encoder: Weights) -> Weights:
@@ -102,7 +102,7 @@ class Stages:
     ) -> Weights:
         """A last lesson, in which most passages come with clutter or padding."""
         labelled, unlabelled = self._taught(lessons)
-        rows = self.share(labelled, 0.55) + self.share(unlabelled, 0.1)
+        rows = self._share(labelled, 0.55) + self._share(unlabelled, 0.1)
         heavy = replace(self._augmenter, cluttered_share=0.4, padded_share=0.25)
         drawn = fit_encoder.suspects(first_look, [heavy(row, self.rng) for row in rows])
         drawn += drills.close_calls(drilled, self._surroundings(first_look), self.rng)
@@ -117,7 +117,7 @@ class Stages:
         rest = self._presumed_harmless(but=taught)
 
         def draw() -> list[Example]:
-            drawn = labelled + self.share(taught, 0.3) + self.share(rest, 0.06)
+            drawn = labelled + self._share(taught, 0.3) + self._share(rest, 0.06)
             return self._augmented([Example(e.text, e.threat, e.direct) for e in drawn])
 
         cnn = new_cnn(self.pretrained, hidden=THREAT_HIDDEN).to(self.device)
@@ -132,7 +132,7 @@ class Stages:
         offence = [example for example in offence if example.source != "twitter"]
 
         def draw() -> list[Example]:
-            return self._augmented(labelled + self.share(rest, 0.12)) + training.olid + offence
+            return self._augmented(labelled + self._share(rest, 0.12)) + training.olid + offence
 
         return self._fitted(new_cnn(self.pretrained).to(self.device), schedule, draw)
 
@@ -223,8 +223,8 @@ class Stages:
         drawn = self.rng.sample(self.corpus.training.unlabelled, count)
         return [example._replace(threat=0) for example in drawn]
 
-    def share[Row](self, rows: Sequence[Row], share: float) -> list[Row]:
-        return self.rng.sample(rows, round(share * len(rows)))
+    def _share(self, examples: Sequence[Example], share: float) -> list[Example]:
+        return self.rng.sample(examples, round(share * len(examples)))
 
     def _augmented(self, examples: Sequence[Example]) -> list[Example]:
         return [self._augmenter(example, self.rng) for example in examples]

@@ -1,5 +1,10 @@
 """The second look's CPU form, held to the torch module that defines them."""
 
+import json
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import safetensors.numpy
@@ -61,6 +66,18 @@ def test_it_scores_as_the_torch_module_does(encoder, exact, lengths, seed):
 def test_a_passage_scores_the_same_alone_and_in_any_batch(encoder, lengths, seed):
     passages = passages_of(lengths, seed)
     assert encoder(passages).tolist() == [encoder([each])[0].tolist() for each in passages]
+
+
+def logits_of_every_length():
+    return Int8Encoder(STORED, threads=1)(passages_of(range(1, 92, 9), seed=0)).tolist()
+
+
+def test_a_processor_with_narrower_vectors_gives_the_same_scores(tmp_path):
+    """Replicas on different machines share one cache."""
+    plainest = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    script = f"from {__name__} import logits_of_every_length as logits; print(logits())"
+    printed = subprocess.check_output([sys.executable, "-c", script], env=os.environ | plainest)
+    assert json.loads(printed) == logits_of_every_length()
 
 
 def test_threads_change_no_score(encoder):

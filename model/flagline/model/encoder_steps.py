@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flagline.model.jit import inlined, vectorised
-from flagline.model.lanes import add_scaled, larger, load_half, store
+from flagline.model.lanes import add_scaled, larger, load_half, store, total
 from flagline.model.weights import Floats
 
 HEAD_SIZE = 32  # of each attention head: what `load_half` loads
@@ -42,15 +42,13 @@ class Product(NamedTuple):
 @vectorised
 def normalise(states: Floats, weight: Floats, bias: Floats) -> Rounded:
     """In place."""
-    rounded = _room_for(states.shape)
+    rounded, squares = _room_for(states.shape), np.empty_like(weight)
     for row in range(len(states)):
-        values, mean, variance = states[row], _F(0), _F(0)
+        values = states[row]
+        mean = _sum(values) / _F(len(values))
         for at in range(len(values)):
-            mean += values[at]
-        mean /= _F(len(values))
-        for at in range(len(values)):
-            variance += (values[at] - mean) * (values[at] - mean)
-        factor = _F((variance / len(values) + NORM_EPSILON) ** -0.5)
+            squares[at] = (values[at] - mean) * (values[at] - mean)
+        factor = _F(1 / np.sqrt(_sum(squares) / len(values) + NORM_EPSILON))
         for at in range(len(values)):
             values[at] = (values[at] - mean) * factor * weight[at] + bias[at]
         _round(values, rounded, row)
@@ -152,11 +150,18 @@ def _softmax(weights: Floats, length: int) -> None:
     for at in range(length * width):
         flat[at] = _exp(flat[at])
     for row in range(length):
-        total = _F(0)
+        share = _F(1) / _sum(weights[row])
         for at in range(width):
-            total += weights[row, at]
-        for at in range(width):
-            weights[row, at] /= total
+            weights[row, at] *= share
+
+
+@inlined
+def _sum(values: Floats) -> np.float32:
+    """Their number is a multiple of HEAD_SIZE."""
+    sums = load_half(_ZEROS, 0)
+    for at in range(0, len(values), HEAD_SIZE):
+        sums = add_scaled(sums, load_half(values, at), _F(1))
+    return _F(total(sums))
 
 
 @inlined
@@ -183,8 +188,9 @@ def _round(values: Floats, rounded: Rounded, row: int) -> None:
         below, above = larger(below, -values[at]), larger(above, values[at])
     step = max((below + above) / _F(255), _F(1e-20))
     rounded.grids[row, 0], rounded.grids[row, 1] = -below, step
+    per_step = _F(1) / step
     for at in range(len(values)):
-        rounded.levels[row, at] = np.int32((values[at] + below) / step + _F(0.5))
+        rounded.levels[row, at] = np.int32((values[at] + below) * per_step + _F(0.5))
 
 
 @vectorised

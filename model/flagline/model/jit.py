@@ -23,9 +23,12 @@ def borrowing[Function: Callable[..., object]](function: Function) -> Function:
 
 
 def vectorised[Function: Callable[..., object]](function: Function) -> Function:
-    """For loops over finite floats, whose sums may then be taken in any one order."""
-    jit = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
-    return cast(Function, jit(function))
+    """For loops over floats, which a check for division by zero would keep from being vectorised.
+
+    No fastmath: it orders sums by the processor's vector width, and rounding to int8 would then
+    grow the last bit's difference into another score.
+    """
+    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
 def inlined[Function: Callable[..., object]](function: Function) -> Function:

@@ -113,6 +113,20 @@ def add_scaled(_: Any, sums: Lanes, lanes: Lanes, factor: Any) -> Any:
 
 
 @_operation
+def total(_: Any, lanes: Lanes) -> Any:
+    """Of floats, half upon half, so that every processor rounds alike."""
+
+    def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
+        sums = values[0]
+        while half := sums.type.count // 2:
+            halves = range(half), range(half, 2 * half)
+            sums = builder.fadd(*(_picked(builder, sums, each) for each in halves))
+        return builder.extract_element(sums, _INT32(0))
+
+    return lanes.dtype(lanes), emit
+
+
+@_operation
 def add_pairs(_: Any, sums: Lanes, array: Any, at: Any, pair: Any) -> Any:
     """To each int32 sum, its two int16s in `array` times the two that `pair` holds.
 

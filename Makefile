@@ -39,7 +39,7 @@ papers: .venv/.extras  ## Train the published systems and compare them; takes DA
 	$(BIN)/python -m tests.benchmarks.papers $(DATA_OPTION)
 
 gpu: .venv/.extras  ## The CUDA tests and benchmark, with no servers; takes DATA= too
-	$(BIN)/pytest tests/model/test_networks.py tests/training/test_on_cuda.py -m cuda
+	$(BIN)/pytest -m cuda
 	$(BIN)/python -m tests.benchmarks.gpu $(DATA_OPTION)
 
 services-up:  ## Start Kafka on 127.0.0.1:19092 and Redis on 127.0.0.1:16379

@@ -55,10 +55,8 @@ def interfaces(artifact, data, kinds):
     print_table("Comments a second", ["", *systems, "Detoxify", *map(" / ".join, pairs)], rows)
 
     always = ours(dataclasses.replace(artifact, gate=-math.inf))
-    worst, peer = (
-        rate(always, kinds["The comments file"], 100),
-        rates["The comments file"]["Detoxify"],
-    )
+    worst = rate(always, kinds["The comments file"], 100)
+    peer = rates["The comments file"]["Detoxify"]
     print(f"With a second look at every sentence: {worst:,.0f}, {worst / peer:.1f}x Detoxify")
     for kind in ("The comments file", "Ordinary comments"):
         looks = systems["default"](kinds[kind][:10_000]).second_looks

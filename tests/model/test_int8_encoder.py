@@ -1,4 +1,4 @@
-"""The second look's CPU form, held to the torch module that defines them."""
+"""The second look's CPU form, held to the torch module that defines it."""
 
 import json
 import os

@@ -20,7 +20,7 @@ from flagline.model.weights import Floats
 type Chars = NDArray[np.uint8]
 type Ids = NDArray[np.int32]
 type Table = NDArray[np.int64]
-Key = int | np.int64
+type Key = int | np.int64
 
 PAD, UNKNOWN, OPENING, CLOSING = range(4)  # the first lines of every vocabulary
 

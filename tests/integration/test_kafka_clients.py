@@ -107,6 +107,14 @@ def test_a_client_certificate(secure_kafka):
     assert secure_kafka.read(topic) == [1]
 
 
+@pytest.mark.parametrize("setting", ["kafka_ca_file", "kafka_cert_file"])
+def test_a_file_that_is_no_certificate_is_named(tmp_path, setting):
+    (path := tmp_path / "notes.pem").write_text("not a certificate")
+    settings = KafkaSettings(kafka_security_protocol="SSL", **{setting: path})
+    with pytest.raises(FlaglineError, match=rf"FLAGLINE_{setting.upper()} \(.*notes\.pem\)"):
+        open_admin(settings)
+
+
 def test_a_broker_with_an_unknown_certificate_is_refused(secure_kafka):
     untrusting = secure_kafka.login("root") | {"kafka_ca_file": None, "kafka_timeout_ms": 2000}
     settings = KafkaSettings(**untrusting)

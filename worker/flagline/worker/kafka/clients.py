@@ -106,15 +106,20 @@ def _connection(settings: KafkaSettings) -> dict[str, Any]:
 
 
 def _tls(settings: KafkaSettings) -> ssl.SSLContext:
-    key_password = settings.kafka_key_password
     try:
         context = ssl.create_default_context(cafile=settings.kafka_ca_file)
-        if settings.kafka_cert_file:
-            password = key_password.get_secret_value() if key_password else ""
-            context.load_cert_chain(settings.kafka_cert_file, settings.kafka_key_file, password)
     except OSError as error:
         raise FlaglineError(
-            "cannot load FLAGLINE_KAFKA_CA_FILE, FLAGLINE_KAFKA_CERT_FILE or "
-            f"FLAGLINE_KAFKA_KEY_FILE as PEM (does the key need a password?): {error}"
+            f"cannot load FLAGLINE_KAFKA_CA_FILE ({settings.kafka_ca_file}) as PEM: {error}"
         ) from None
+    if settings.kafka_cert_file:
+        secret = settings.kafka_key_password
+        password = secret.get_secret_value() if secret else ""
+        try:
+            context.load_cert_chain(settings.kafka_cert_file, settings.kafka_key_file, password)
+        except OSError as error:
+            raise FlaglineError(
+                f"cannot load FLAGLINE_KAFKA_CERT_FILE ({settings.kafka_cert_file}) and its key "
+                f"as PEM (does the key need FLAGLINE_KAFKA_KEY_PASSWORD?): {error}"
+            ) from None
     return context

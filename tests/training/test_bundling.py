@@ -18,11 +18,11 @@ from flagline.model.pieces import CLOSING, OPENING
 from flagline.model.scores import Head
 from flagline.model.sentences import LONGEST_SENTENCE
 from flagline.model.tensors import weights_of
-from flagline.training.bundling import drills
+from flagline.training.bundling import drills, offence_drills
 from flagline.training.bundling.joining import joined
 from flagline.training.bundling.mutations import Mutator
 from flagline.training.bundling.surroundings import Surroundings
-from flagline.training.bundling.word_drills import word_drills
+from flagline.training.examples import Example
 from flagline.training.fit_sentences import predict
 from tests.support.comments import HARMLESS, THREAT, classifier
 
@@ -93,10 +93,51 @@ def test_close_calls_are_labelled_by_the_second_look_and_the_teacher_equally():
     assert holds(passage, sentence)
 
 
-def test_each_word_is_drilled_in_two_different_frames():
-    texts = {example.text for example in word_drills(["A dolt, a DOLT!", "Vermin"])}
-    assert len(texts) == 4
-    assert [sum(word in text for text in texts) for word in ("dolt", "vermin")] == [2, 2]
+def test_each_word_is_drilled_in_four_different_frames():
+    texts = set(offence_drills.framed_words(["A dolt, a DOLT!", "Vermin"]))
+    assert len(texts) == 8
+    assert [sum(word in text for text in texts) for word in ("dolt", "vermin")] == [4, 4]
+
+
+def test_censoring_stars_only_the_inside_of_swear_words():
+    rng, comment = random.Random(0), Example("Shit, pass me that ass", offensive=1)
+    seen = {offence_drills.censored(comment, rng) for _ in range(200)}
+    assert {example.text for example in seen} == {
+        "Shit, pass me that ass",
+        "S*it, pass me that a*s",
+        "S**t, pass me that a*s",
+    }
+    assert {example.offensive for example in seen} == {1}
+
+
+def test_every_drill_comes_once_before_any_comes_again():
+    batches = drills.batches(7, 3, random.Random(0))
+    for _ in range(2):
+        assert sorted([*next(batches), *next(batches), *next(batches)]) == list(range(7))
+
+
+def descend(cnn, losses):
+    optimiser = torch.optim.Adam(cnn.parameters(), 0.02)
+    for _ in range(100):
+        optimiser.zero_grad()
+        next(losses).backward()
+        optimiser.step()
+
+
+def test_offence_drills_teach_a_target_only_where_there_is_offence():
+    tokenizer, texts = classifier().tokenizer, ["You dolt", "You dolt", "Nice garden"]
+    taught = np.array(
+        [[0, 0, 9, 3, 3, 0, 0], [0, 0, -9, -3, 0, 9, 0], [0, 0, -3, 0, 0, 0, 0]], np.float32
+    )
+    torch.manual_seed(0)
+    cnn = Cnn(len(tokenizer.pieces), 8, [2], 8, hidden=8).eval()
+    drilled = drills.packed([pieces_of(text) for text in texts])
+    descend(cnn, offence_drills.losses(cnn, drilled, taught, random.Random(0)))
+    insult, _, praise = predict(cnn, tokenizer, texts)
+    assert insult[Head.OFFENSIVE] == pytest.approx(0, abs=0.3)
+    assert praise[Head.OFFENSIVE] < -2
+    assert insult[Head.TARGETED] > 2
+    assert insult[Head.INDIVIDUAL] > insult[Head.GROUP] + 2
 
 
 def test_drills_teach_a_cnn_what_the_second_look_says():
@@ -104,12 +145,8 @@ def test_drills_teach_a_cnn_what_the_second_look_says():
     drilled = drills.scored([pieces_of(text) for text in texts], second_look())
     torch.manual_seed(0)
     cnn = Cnn(len(tokenizer.pieces), 8, [1, 2], 8, hidden=8).eval()
-    optimiser = torch.optim.Adam(cnn.parameters(), 0.02)
-    losses = drills.losses(cnn, drilled, surroundings(), random.Random(0))
-    for _ in range(100):
-        optimiser.zero_grad()
-        next(losses).backward()
-        optimiser.step()
+    losses = drills.losses(cnn, drilled, surroundings(), 2, random.Random(0))
+    descend(cnn, losses)
     threat, harmless = predict(cnn, tokenizer, texts)[:, Head.THREAT]
     assert threat > 1 > -1 > harmless
 

@@ -60,7 +60,7 @@ class Cnn(nn.Module):
         stream = np.where(inside, ids.take(sources, mode="clip"), PAD)
 
         device, size = self.heads.weight.device, len(stream)
-        if not self.training:
+        if device.type == "cuda" or not self.training:
             stream = np.pad(stream, (0, bucket(size) - size), constant_values=PAD)
         activations = self.activate(to_device(stream, device)[None])[0, :size]
         sizes = to_device(lengths, device)

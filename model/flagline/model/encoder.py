@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from transformers import BertConfig, BertModel
 
@@ -44,12 +45,15 @@ class Encoder(nn.Module):
     def forward(self, passages: Sequence[Passage]) -> Tensor:
         longest = max(map(len, passages))
         longest = longest if self.training else bucket(longest)
-        padded = [passage + (PAD,) * (longest - len(passage)) for passage in passages]
-        ids = to_device(np.array(padded), self.heads.weight.device)
+        ids = to_device(padded(passages, longest), self.heads.weight.device)
         present = ids != PAD
         states = self.bert(ids, attention_mask=present).last_hidden_state
         logits: Tensor = self.heads(mean_state(states, present))
         return logits
+
+
+def padded(passages: Sequence[Passage], length: int) -> NDArray[np.int64]:
+    return np.array([passage + (PAD,) * (length - len(passage)) for passage in passages])
 
 
 def mean_state(states: Tensor, present: Tensor) -> Tensor:

@@ -22,6 +22,7 @@ from flagline.training.precision import fast_arithmetic
 _HEAD_WEIGHTS = np.array([1, 0.2, 1, 0.5, 0.5, 0.5, 0.5], np.float32)
 # A comment's second most suspicious sentence is read too, if the CNN's logit is above this.
 _RUNNER_UP_LOGIT = -1.0
+_READ_AT_ONCE = {"cpu": 32, "cuda": 1024}
 
 
 class Suspect(NamedTuple):
@@ -83,11 +84,13 @@ def fit_encoder(
 
 @torch.no_grad()
 def predict(encoder: nn.Module, comments: Sequence[Suspect]) -> NDArray[np.float32]:
-    logits = np.empty((len(comments), len(encoder.get_parameter("heads.bias"))), np.float32)
+    heads = encoder.get_parameter("heads.bias")
+    logits = np.empty((len(comments), len(heads)), np.float32)
+    at_once = _READ_AT_ONCE[heads.device.type]
     by_length = np.argsort([_length(suspect) for suspect in comments], kind="stable")
     with fast_arithmetic(encoder):
-        for start in range(0, len(comments), 32):
-            part = by_length[start : start + 32]
+        for start in range(0, len(comments), at_once):
+            part = by_length[start : start + at_once]
             logits[part] = _comment_logits(encoder, [comments[i] for i in part]).cpu().numpy()
     return logits
 

@@ -46,6 +46,12 @@ def labels_by_id(name: str) -> dict[str, dict[str, Any]]:
     return {row["id"]: labels_in(row, name) for row in _rows(DATA / "model-labelled" / name)}
 
 
+def olid_ratings() -> dict[str, float]:
+    """By tweet id: a model's rating from 0 to 9, as the chance that OLID's raters took offence."""
+    rows = _rows(DATA / "model-labelled/olid-ratings.tsv")
+    return {row["id"]: (int(row["rating"]) + 0.5) / 10 for row in rows}
+
+
 def _example(row: dict[str, str], key: str) -> Example:
     return Example(row["text"], id=key, source=row["category"], **labels_in(row, key))
 

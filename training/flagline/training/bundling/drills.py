@@ -16,7 +16,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from flagline.model.classifier import Classifier
 from flagline.model.cnn import Cnn
-from flagline.model.pieces import CLOSING, OPENING, Ids
+from flagline.model.pieces import CLOSING, OPENING
 from flagline.model.scores import Head
 from flagline.model.weights import Floats, Weights
 from flagline.training.bundling.mutations import Mutator, Sentence
@@ -25,41 +25,39 @@ from flagline.training.examples import Example
 from flagline.training.fit_encoder import Suspect, predict
 from flagline.training.precision import fast_arithmetic
 
-_REAL, _PARENTS, _MUTATIONS = 90_000, 45_000, 330_000  # the real ones are the most suspicious
+_REAL, _PARENTS = 90_000, 45_000  # the real ones are the most suspicious
 _LONGEST_PARENT = 32
 _CLOSE_CALLS, _REAL_PREFERENCE = 70_000, 3
 
-_AT_ONCE = 256
 _TEMPERATURE = 2  # so that the order among the unlikely sentences is taught too
 _THREAT_WEIGHT, _DIRECT_WEIGHT = 6, 0.3
-_CLUTTERED_SHARE, _RUN_ON_SHARE, _PADDED_SHARE = 0.18, 0.18, 0.6
+_ROUGH_SHARE, _CLUTTERED_SHARE, _RUN_ON_SHARE, _PADDED_SHARE = 0.07, 0.15, 0.3, 0.6
 
 
 def make(
-    first_look: Classifier, texts: Sequence[str], embeddings: Tensor, rng: random.Random
+    first_look: Classifier, texts: Sequence[str], embeddings: Tensor, count: int, rng: random.Random
 ) -> list[Sentence]:
     tokens = first_look.tokenizer.tokenize(texts)
     spans = tokens.spans[np.argsort(-first_look.first_look(tokens)[:, Head.THREAT])].tolist()
     ranked = list(dict.fromkeys(tuple(tokens.ids[first:last].tolist()) for first, last in spans))
     parents = [sentence for sentence in ranked[:_PARENTS] if len(sentence) <= _LONGEST_PARENT]
     mutate = Mutator(parents, embeddings, rng)
-    return list(dict.fromkeys([*ranked[:_REAL], *(mutate() for _ in range(_MUTATIONS))]))
+    return list(dict.fromkeys([*ranked[:_REAL], *(mutate() for _ in range(count))]))
 
 
 def scored(sentences: Sequence[Sentence], second_look: nn.Module) -> Weights:
-    ids, spans = _end_to_end(sentences)
-    return {"ids": ids, "spans": spans, "logits": _logits(second_look, sentences)}
+    return packed(sentences) | {"logits": logits_of(second_look, sentences)}
 
 
 def reviewed(drills: Weights, teacher: nn.Module, rng: random.Random) -> Weights:
     """The teacher has an equal say on the `close_calls`. It is too slow to read them all."""
-    sentences, logits = _sentences(drills), drills["logits"].copy()
+    sentences, logits = sentences_of(drills), drills["logits"].copy()
     beliefs = expit(logits[:, Head.THREAT])
     closeness = beliefs**0.75 * (1 - beliefs) ** 0.5
     closeness[:_REAL] *= _REAL_PREFERENCE
     lots = np.array([rng.expovariate(1) for _ in sentences])
     rows = np.argsort(lots / closeness)[:_CLOSE_CALLS]
-    logits[rows] = (logits[rows] + _logits(teacher, [sentences[row] for row in rows])) / 2
+    logits[rows] = (logits[rows] + logits_of(teacher, [sentences[row] for row in rows])) / 2
     return drills | {"logits": logits, "close_calls": rows}
 
 
@@ -68,7 +66,7 @@ def close_calls(drills: Weights, around: Surroundings, rng: random.Random) -> li
 
     The labelled rows cannot teach this: the second look is too sure of them for padding to matter.
     """
-    sentences, beliefs = _sentences(drills), expit(drills["logits"])
+    sentences, beliefs = sentences_of(drills), expit(drills["logits"])
 
     def suspect(row: int) -> Suspect:
         pad = rng.random() < _PADDED_SHARE
@@ -78,17 +76,22 @@ def close_calls(drills: Weights, around: Surroundings, rng: random.Random) -> li
     return [suspect(row) for row in drills["close_calls"].tolist()]
 
 
-def losses(cnn: Cnn, drills: Weights, around: Surroundings, rng: random.Random) -> Iterator[Tensor]:
+def losses(
+    cnn: Cnn, drills: Weights, around: Surroundings, at_once: int, rng: random.Random
+) -> Iterator[Tensor]:
     """How far the CNN is from the second look, on one batch after another, without end."""
-    sentences = _sentences(drills)
+    sentences = sentences_of(drills)
+    for rows in batches(len(sentences), at_once, rng):
+        batch = packed([_varied(sentences[row], around, rng) for row in rows])
+        with fast_arithmetic(cnn):
+            logits = cnn(**batch).float()
+        yield _loss(logits, logits.new_tensor(drills["logits"][rows]))
+
+
+def batches(rows: int, at_once: int, rng: random.Random) -> Iterator[list[int]]:
     while True:
-        order = rng.sample(range(len(sentences)), len(sentences))
-        for start in range(0, len(order), _AT_ONCE):
-            rows = order[start : start + _AT_ONCE]
-            batch = [_varied(sentences[row], around, rng) for row in rows]
-            with fast_arithmetic(cnn):
-                logits = cnn(*_end_to_end(batch)).float()
-            yield _loss(logits, logits.new_tensor(drills["logits"][rows]))
+        order = rng.sample(range(rows), rows)
+        yield from (order[start : start + at_once] for start in range(0, rows, at_once))
 
 
 def _loss(said: Tensor, taught: Tensor) -> Tensor:
@@ -103,20 +106,24 @@ def _loss(said: Tensor, taught: Tensor) -> Tensor:
 
 
 def _varied(sentence: Sentence, around: Surroundings, rng: random.Random) -> Sentence:
+    if rng.random() < _ROUGH_SHARE:
+        return around.roughened(sentence)
     if rng.random() < _CLUTTERED_SHARE:
         return around.cluttered(sentence)
     return around.run_on(sentence) if rng.random() < _RUN_ON_SHARE else sentence
 
 
-def _logits(encoder: nn.Module, sentences: Sequence[Sentence]) -> Floats:
-    return predict(encoder, [Suspect(Example(""), [(OPENING, *s, CLOSING)]) for s in sentences])
+def logits_of(encoder: nn.Module, sentences: Sequence[Sentence]) -> Floats:
+    unlabelled = Example("")
+    return predict(encoder, [Suspect(unlabelled, [(OPENING, *s, CLOSING)]) for s in sentences])
 
 
-def _sentences(drills: Weights) -> list[Sentence]:
-    return [tuple(drills["ids"][first:last].tolist()) for first, last in drills["spans"]]
+def sentences_of(drills: Weights) -> list[Sentence]:
+    return [tuple(drills["ids"][first:last].tolist()) for first, last in drills["spans"].tolist()]
 
 
-def _end_to_end(sentences: Sequence[Sentence]) -> tuple[Ids, Ids]:
+def packed(sentences: Sequence[Sentence]) -> Weights:
+    """End to end, as the CNN reads them."""
     ends = np.cumsum([len(sentence) for sentence in sentences], dtype=np.int32)
     ids = np.fromiter(itertools.chain.from_iterable(sentences), np.int32)
-    return ids, np.column_stack([np.append(np.int32(0), ends[:-1]), ends])
+    return {"ids": ids, "spans": np.column_stack([np.append(np.int32(0), ends[:-1]), ends])}

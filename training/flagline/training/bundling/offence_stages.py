@@ -4,106 +4,112 @@ Alone, the CNN would learn OLID's few rows by heart.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import expit, softmax
 
-from flagline.model.classifier import Classifier
 from flagline.model.pieces import CLOSING, OPENING
 from flagline.model.scores import Head
 from flagline.model.tensors import weights_of, with_weights
 from flagline.model.tokenizer import Tokenizer
 from flagline.model.weights import Floats, Weights
+from flagline.training import packaged
+from flagline.training.bundling import drills, offence_drills
+from flagline.training.bundling.corpus import Part
 from flagline.training.bundling.stages import Stages
 from flagline.training.bundling.teacher import OFFENCE, TARGETS, Subject, Teacher
-from flagline.training.bundling.word_drills import word_drills
-from flagline.training.evaluation.scored import Scored
-from flagline.training.examples import UNKNOWN, Example, lot, texts_of
+from flagline.training.examples import UNKNOWN, Example, texts_of
 from flagline.training.fit import Schedule
 from flagline.training.fit_encoder import Suspect, fit_encoder, predict
 from flagline.training.fit_sentences import fit_sentences
-from flagline.training.new_cnn import WIDTHS, new_cnn
+from flagline.training.new_cnn import EMBEDDING_SIZE, WIDTHS, new_cnn
 
-OFFENCE_TEACHER = Schedule(epochs=1, learning_rate=6e-5, batch_size=32)  # a second epoch overfits
-TARGET_TEACHER = Schedule(epochs=1, learning_rate=1.2e-4, batch_size=32)
-CNN = Schedule(epochs=4, learning_rate=2e-3, batch_size=128)
+# They err differently, so their mean is better than either.
+TEACHERS = {
+    OFFENCE: Schedule(epochs=1, learning_rate=7e-5, batch_size=32),  # more epochs add nothing
+    TARGETS: Schedule(epochs=1, learning_rate=1.2e-4, batch_size=32),
+}
+CNN = Schedule(epochs=8, learning_rate=1.2e-2, batch_size=256, patience=8, weight_decay=0.03)
 
-_UNLABELLED_PUPILS = 60_000
-_LONGEST_PUPIL = 200  # characters, as the teachers are slow
+_LONGEST_PUPIL = 200  # characters: a long comment says little about any one of its sentences
 _LONGEST_PASSAGE = 160  # pieces: a whole tweet, even after dozens of mentions
-_LABEL_SHARE = 0.25  # of an OLID row's soft label; the teachers have the rest
+_RATING_SHARE = 0.5  # of the label that a teacher learns for an OLID row; its raters have the rest
 _OFFENSIVE_ENOUGH = 0.4  # for the teachers' word on its target to count
+_TWEET_COPIES = 4  # in an epoch: the other comments outnumber them by twelve to one
 
 
-def offence_teacher(stages: Stages) -> Weights:
-    return _trained(stages, OFFENCE, OFFENCE_TEACHER, stages.corpus.training.olid)
-
-
-def target_teacher(stages: Stages) -> Weights:
-    """It dwells on who is meant, and errs differently from the other."""
-    training = stages.corpus.training
-    aimed = _only_targets(training.labelled + training.unlabelled + training.olid)
-    return _trained(stages, TARGETS, TARGET_TEACHER, training.olid + aimed)
-
-
-def lessons(stages: Stages, first_look: Classifier, teachers: Mapping[Subject, Weights]) -> Weights:
-    """The teachers' mean logits for OLID and some unlabelled `rows`, and for the word drills."""
+def teacher(stages: Stages, subject: Subject) -> Weights:
     tokenizer, training = stages.pretrained.tokenizer, stages.corpus.training
-    rows = _pupil_rows(first_look, training.unlabelled)
-    pupils = _whole(tokenizer, training.olid + [training.unlabelled[row] for row in rows])
-    pupils += _whole(tokenizer, _word_drills(stages))
-    networks = (with_weights(Teacher(it, tokenizer.pieces), teachers[it]) for it in teachers)
-    logits = [predict(network.to(stages.device).eval(), pupils) for network in networks]
-    comments, words = np.split(np.mean(logits, axis=0), [len(training.olid) + len(rows)])
-    return {"rows": rows, "logits": comments, "words": words}
-
-
-def cnn(stages: Stages, taught: Weights) -> Weights:
-    training = stages.corpus.training
-    pupils = training.olid + [training.unlabelled[row] for row in taught["rows"]]
-    rows = [_softened(*pair) for pair in zip(pupils, taught["logits"], strict=True)]
-    rows += rows[: len(training.olid)]  # twice, or the word drills would drown them
-    offensive = expit(taught["words"][:, Head.OFFENSIVE]).tolist()
-    rows += [e._replace(offensive=p) for e, p in zip(_word_drills(stages), offensive, strict=True)]
-    known = {example.id for example in pupils}
-    rows += _only_targets([e for e in training.labelled + training.unlabelled if e.id not in known])
-    network = new_cnn(stages.pretrained, widths=[3], hidden=16, embedding_size=96)
-    network.pooled_dropout.p = 0.1
-    network.reach = max(WIDTHS) - 1  # the padding that it will have beside the wider maps
-    fit_sentences(
-        network.to(stages.device),
-        stages.pretrained.tokenizer,
-        draw_epoch=lambda: list(rows),
-        validation=stages.corpus.validation.olid,
-        schedule=CNN,
-        rng=stages.rng,
-        report=stages.report,
-    )
-    return weights_of(network)
-
-
-def _trained(stages: Stages, subject: Subject, schedule: Schedule, rows: list[Example]) -> Weights:
-    tokenizer = stages.pretrained.tokenizer
+    rows = _with_ratings(training.olid) + _only_targets(training.labelled + training.unlabelled)
     network = Teacher(subject, tokenizer.pieces).to(stages.device)
     fit_encoder(
         network,
         draw_epoch=lambda: _whole(tokenizer, rows),
         validation=_whole(tokenizer, stages.corpus.validation.olid),
-        schedule=schedule,
+        schedule=TEACHERS[subject],
         rng=stages.rng,
         report=stages.report,
     )
     return weights_of(network)
 
 
-def _word_drills(stages: Stages) -> list[Example]:
+def new_drills(stages: Stages) -> Weights:
+    start, training = stages.pretrained, stages.corpus.training
+    tweets, others = texts_of(training.olid), texts_of(_short_comments(training))
+    embeddings = start.embeddings(EMBEDDING_SIZE)
+    return offence_drills.make(start.tokenizer, tweets, others, embeddings, stages.rng)
+
+
+def lessons(stages: Stages, subject: Subject, trained: Weights, drilled: Weights) -> Weights:
+    """One teacher's logits for OLID and the short `comments`, and for the `drills`."""
+    tokenizer, training = stages.pretrained.tokenizer, stages.corpus.training
+    network = with_weights(Teacher(subject, tokenizer.pieces), trained).to(stages.device).eval()
+    return {
+        "comments": predict(network, _whole(tokenizer, training.olid + _short_comments(training))),
+        "drills": drills.logits_of(network, drills.sentences_of(drilled)),
+    }
+
+
+def cnn(stages: Stages, drilled: Weights, taught: Sequence[Weights]) -> Weights:
     training = stages.corpus.training
-    return word_drills(texts_of(training.unlabelled + training.labelled + training.olid))
+    mean = {name: np.stack([each[name] for each in taught]).mean(axis=0) for name in taught[0]}
+    pupils = zip(training.olid + _short_comments(training), mean["comments"], strict=True)
+    rows = [_softened(*pair) for pair in pupils]
+    rows += rows[: len(training.olid)] * (_TWEET_COPIES - 1)
+
+    network = new_cnn(stages.pretrained, widths=[3], hidden=16, embedding_size=96)
+    network.input_dropout.p, network.pooled_dropout.p = 0.1, 0  # the drills vary enough
+    network.reach = max(WIDTHS) - 1  # the padding that it will have beside the wider maps
+    fit_sentences(
+        network.to(stages.device),
+        stages.pretrained.tokenizer,
+        draw_epoch=lambda: [offence_drills.censored(row, stages.rng) for row in rows],
+        validation=stages.corpus.validation.olid,
+        schedule=CNN,
+        rng=stages.rng,
+        report=stages.report,
+        other_losses=offence_drills.losses(network, drilled, mean["drills"], stages.rng),
+    )
+    return weights_of(network)
+
+
+def _short_comments(training: Part) -> list[Example]:
+    return [e for e in training.labelled + training.unlabelled if len(e.text) < _LONGEST_PUPIL]
+
+
+def _with_ratings(tweets: Sequence[Example]) -> list[Example]:
+    ratings = packaged.olid_ratings()
+
+    def rated(tweet: Example) -> float:
+        gap = ratings.get(tweet.id, tweet.offensive) - tweet.offensive
+        return tweet.offensive + _RATING_SHARE * gap
+
+    return [tweet._replace(offensive=rated(tweet)) for tweet in tweets]
 
 
 def _only_targets(examples: Sequence[Example]) -> list[Example]:
+    """Outside OLID, offence means other things."""
     return [
         example._replace(threat=UNKNOWN, direct=UNKNOWN, offensive=UNKNOWN)
         for example in examples
@@ -111,26 +117,14 @@ def _only_targets(examples: Sequence[Example]) -> list[Example]:
     ]
 
 
-def _pupil_rows(first_look: Classifier, examples: Sequence[Example]) -> NDArray[np.int64]:
-    """Short comments, with more of those that the first CNN is unsure about."""
-    rows = np.flatnonzero([len(example.text) < _LONGEST_PUPIL for example in examples])
-    short = [examples[row] for row in rows.tolist()]
-    offensive = Scored.of(first_look, short).probabilities[:, Head.OFFENSIVE]
-    lots = np.array([lot(example.text[::-1]) for example in short])
-    chosen = np.argsort(lots / np.sqrt(offensive * (1 - offensive) + 1e-3), kind="stable")
-    return rows[chosen[:_UNLABELLED_PUPILS]]
-
-
 def _softened(example: Example, logits: Floats) -> Example:
     offensive, targeted = expit(logits[[Head.OFFENSIVE, Head.TARGETED]]).tolist()
-    if not example.source:  # only OLID's rows have none; the others' offence means other things
-        offensive += _LABEL_SHARE * (example.offensive - offensive)
     if math.isnan(example.targeted) and offensive > _OFFENSIVE_ENOUGH:
         individual, group, other = softmax(logits[Head.INDIVIDUAL :]).tolist()
         example = example._replace(
             targeted=targeted, individual=individual, group=group, other=other
         )
-    return example._replace(offensive=offensive)
+    return example._replace(threat=UNKNOWN, direct=UNKNOWN, offensive=offensive)
 
 
 def _whole(tokenizer: Tokenizer, examples: Sequence[Example]) -> list[Suspect]:

@@ -20,8 +20,8 @@ from flagline.training import card, pretrained
 from flagline.training.bundling import offence_stages
 from flagline.training.bundling.corpus import Corpus, load_corpus, load_olid_tests
 from flagline.training.bundling.joining import joined
-from flagline.training.bundling.stages import Stages
-from flagline.training.bundling.teacher import OFFENCE, TARGETS
+from flagline.training.bundling.stages import LAST_MUTATIONS, MUTATIONS, Stages
+from flagline.training.bundling.teacher import OFFENCE, TARGETS, Subject
 from flagline.training.calibrate import calibrate, with_thresholds
 from flagline.training.evaluation.metrics import threshold_flagging
 from flagline.training.examples import texts_of
@@ -31,7 +31,7 @@ from flagline.training.offence import balance_offence_heads
 from flagline.training.reading.labelled import read_examples
 
 # Shares of everyday comments.
-SECOND_LOOK_SHARE = 0.05
+SECOND_LOOK_SHARE = 0.04
 FLAGGED_SHARE, FLAGGED_SHARE_IF_FAST = 0.0025, 0.002
 
 
@@ -54,21 +54,16 @@ def build(data: Path, work: Path, *, seed: int, device: str, report: Report) -> 
     teacher = stage("teacher", lambda stages: stages.teacher(first))
     lessons = stage("lessons", lambda stages: stages.lessons(first, teacher))
     encoder = stage("second-look", lambda stages: stages.second_look(first, lessons))
-    drafts = stage("drills", lambda stages: stages.drills(first, encoder))
+    drafts = stage("drills", lambda stages: stages.drills(first, encoder, MUTATIONS))
     drills = stage("reviewed-drills", lambda stages: stages.reviewed_drills(drafts, teacher))
     look = stage(
         "hardened-look", lambda stages: stages.hardened_look(first, lessons, encoder, drills)
     )
     threats = stage("threat-cnn", lambda stages: stages.threat_cnn(first, lessons, drills))
+    last = stage("last-drills", lambda stages: stages.drills(first, look, LAST_MUTATIONS))
+    threats = stage("polished-cnn", lambda stages: stages.polished_cnn(first, threats, last))
 
-    tutors = {
-        OFFENCE: stage("offence-teacher", offence_stages.offence_teacher),
-        TARGETS: stage("target-teacher", offence_stages.target_teacher),
-    }
-    taught = stage("offence-lessons", lambda stages: offence_stages.lessons(stages, first, tutors))
-    offence = stage("offence-cnn", lambda stages: offence_stages.cnn(stages, taught))
-
-    cnn = joined(threats, offence)
+    cnn = joined(threats, _offence_cnn(stage))
     artifact = assemble(corpus, start.tokenizer, cnn, Encoder.from_weights(look))
     held_out = {
         "Policy dev set (model-labelled, chosen to be hard)": read_examples(
@@ -78,6 +73,19 @@ def build(data: Path, work: Path, *, seed: int, device: str, report: Report) -> 
     }
     credits = Path(__file__).with_name("credits.md").read_text("utf-8")
     return card.with_card(artifact, credits, held_out, corpus.everyday_check)
+
+
+def _offence_cnn(stage: Callable[[str, Callable[[Stages], Weights]], Weights]) -> Weights:
+    drills = stage("offence-drills", offence_stages.new_drills)
+
+    def lessons(name: str, subject: Subject) -> Weights:
+        teacher = stage(f"{name}-teacher", lambda it: offence_stages.teacher(it, subject))
+        return stage(
+            f"{name}-lessons", lambda it: offence_stages.lessons(it, subject, teacher, drills)
+        )
+
+    taught = [lessons("offence", OFFENCE), lessons("target", TARGETS)]
+    return stage("offence-cnn", lambda stages: offence_stages.cnn(stages, drills, taught))
 
 
 def assemble(corpus: Corpus, tokenizer: Tokenizer, cnn: Cnn, encoder: Encoder) -> Artifact:

@@ -2,7 +2,7 @@
 
 A first CNN finds each comment's suspicious passages. A large teacher learns from those.
 The two together then label the data again, softly, for the second look. It and the teacher score
-the drills, from which the two networks that ship take their last lessons.
+the drills, from which the two networks that ship learn; then it alone teaches the CNN again.
 """
 
 import random
@@ -39,12 +39,16 @@ TEACHER = Schedule(epochs=1, learning_rate=4e-5, batch_size=32)
 SECOND_LOOK = Schedule(epochs=3, learning_rate=1.5e-4, batch_size=32)
 HARDENED_LOOK = Schedule(epochs=1, learning_rate=7e-5, batch_size=32)
 THREAT_CNN = Schedule(epochs=8, learning_rate=2.5e-3, batch_size=40, patience=8)
+POLISHED_CNN = Schedule(epochs=4, learning_rate=3e-3, batch_size=48)
 
 SECOND_LOOK_LAYERS = 6
 THREAT_HIDDEN = 48
+MUTATIONS, LAST_MUTATIONS = 330_000, 500_000
 _TAUGHT_UNLABELLED = 16_000  # those that the first CNN finds most suspicious
 _LARGEST_EMBEDDING = 6.5  # the usual length is 4
 _HARDENED_SHARE = 0.8  # of the way that the weights moved: all of it costs accuracy on clean text
+_AT_ONCE, _LAST_AT_ONCE = 256, 2048  # drills beside each batch of comments
+_LAST_DRILLS_WEIGHT = 8
 _TEACHER_SHARE = 0.8  # of the ensemble's logit; the first CNN has the rest
 _LABEL_SHARE = 0.5  # of a labelled row's soft label; the ensemble has the rest
 
@@ -89,9 +93,9 @@ class Stages:
             start, SECOND_LOOK, first_look, lambda: likely + self._share(unlikely, 0.35)
         )
 
-    def drills(self, first_look: Classifier, encoder: Weights) -> Weights:
+    def drills(self, first_look: Classifier, encoder: Weights, count: int) -> Weights:
         embeddings = self.pretrained.embeddings(EMBEDDING_SIZE)
-        sentences = drills.make(first_look, texts_of(self._everyone), embeddings, self.rng)
+        sentences = drills.make(first_look, texts_of(self._everyone), embeddings, count, self.rng)
         return drills.scored(sentences, Encoder.from_weights(encoder).to(self.device).eval())
 
     def reviewed_drills(self, drilled: Weights, teacher: Weights) -> Weights:
@@ -122,8 +126,23 @@ class Stages:
 
         cnn = new_cnn(self.pretrained, hidden=THREAT_HIDDEN).to(self.device)
         cnn.input_dropout.p, cnn.pooled_dropout.p = 0, 0.15  # the drills vary enough
-        losses = drills.losses(cnn, drilled, self._surroundings(first_look), self.rng)
+        losses = drills.losses(cnn, drilled, self._surroundings(first_look), _AT_ONCE, self.rng)
         return _without_outliers(self._fitted(cnn, THREAT_CNN, draw, losses))
+
+    def polished_cnn(self, first_look: Classifier, threats: Weights, drilled: Weights) -> Weights:
+        """A last lesson from the look that ships, in large batches of new drills."""
+        training, rest = self.corpus.training, self._presumed_harmless(but=[])
+
+        def draw() -> list[Example]:
+            drawn = training.labelled + training.written + self._share(rest, 0.06)
+            return self._augmented([Example(e.text, e.threat, e.direct) for e in drawn])
+
+        cnn = Cnn.from_weights(threats).to(self.device)
+        cnn.input_dropout.p, cnn.pooled_dropout.p = 0, 0.05
+        around = self._surroundings(first_look)
+        losses = drills.losses(cnn, drilled, around, _LAST_AT_ONCE, self.rng)
+        heavier = (_LAST_DRILLS_WEIGHT * loss for loss in losses)
+        return _without_outliers(self._fitted(cnn, POLISHED_CNN, draw, heavier))
 
     def train_cnn(self, schedule: Schedule, labelled: list[Example]) -> Weights:
         training, rest = self.corpus.training, self._presumed_harmless(but=[])

@@ -1,17 +1,20 @@
-"""What may stand around a sentence without changing what it says: small talk, links and tags."""
+"""What may befall a sentence without changing what it says: small talk, links, a disguise."""
 
 import random
 from collections.abc import Sequence
+from functools import cache
 
 from flagline.model.classifier import Classifier
 from flagline.model.errors import FlaglineError
 from flagline.model.second_look import CONTEXT_AFTER, CONTEXT_BEFORE
 from flagline.model.sentences import LONGEST_SENTENCE
+from flagline.model.words import text_of
 from flagline.training.bundling.mutations import Sentence
-from flagline.training.disguises import clutter
+from flagline.training.disguises import ROUGHENINGS, clutter
 
 _BLAND_THREAT, _BLAND_OFFENCE = 0.01, 0.25  # the highest scores that small talk may have
 _SHORTEST_TALK, _LONGEST_TALK = 4, 20  # pieces
+_CLUTTERS = 20_000
 
 
 class Surroundings:
@@ -20,13 +23,19 @@ class Surroundings:
     ) -> None:
         """Small talk is drawn from each of `sources` equally often, whatever its size."""
         self._tokenizer, self._rng = first_look.tokenizer, rng
+        self._clutter = cache(self._new_clutter)  # tokenizing it is most of a drill's cost
         self._small_talk = [_bland_sentences(first_look, comments) for comments in sources]
         if not all(self._small_talk):
             raise FlaglineError("too little data: the first CNN is sure of no harmless sentence")
 
     def cluttered(self, sentence: Sentence) -> Sentence:
-        before, after = (self._tokenizer.tokenize([t]).ids.tolist() for t in clutter(self._rng))
+        before, after = self._clutter(self._rng.randrange(_CLUTTERS))
         return (*before, *self._without_stop(sentence), *after)
+
+    def roughened(self, sentence: Sentence) -> Sentence:
+        text = text_of(self._tokenizer.pieces, sentence)
+        rough = self._tokenizer.tokenize([self._rng.choice(ROUGHENINGS)(text, self._rng)])
+        return tuple(rough.ids[:LONGEST_SENTENCE].tolist()) or sentence
 
     def run_on(self, sentence: Sentence) -> Sentence:
         """With no full stop, it is one sentence with the small talk that follows."""
@@ -44,6 +53,9 @@ class Surroundings:
             + sentence
             + after * self._talk()[:CONTEXT_AFTER]
         )
+
+    def _new_clutter(self, _: int) -> list[list[int]]:
+        return [self._tokenizer.tokenize([text]).ids.tolist() for text in clutter(self._rng)]
 
     def _talk(self) -> Sentence:
         return self._rng.choice(self._rng.choice(self._small_talk))

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from transformers import AutoModel, AutoTokenizer
 
-from flagline.model.encoder import mean_state
+from flagline.model.encoder import mean_state, padded
 from flagline.model.scores import Head
 from flagline.model.second_look import OUTPUTS, Passage
+from flagline.model.tensors import to_device
 from flagline.model.words import text_of
 from flagline.training.pretrained import BASE_MODEL
 
@@ -16,12 +19,12 @@ from flagline.training.pretrained import BASE_MODEL
 class Subject(NamedTuple):
     model: str
     outputs: int  # the first so many of Head
-    frozen_layers: int  # the lowest, to save training time
+    frozen_layers: int = 0  # the lowest, to save training time
 
 
 THREATS = Subject("FacebookAI/roberta-base", OUTPUTS, frozen_layers=3)
-OFFENCE = Subject("unitary/toxic-bert", len(Head), frozen_layers=6)
-TARGETS = Subject(BASE_MODEL, len(Head), frozen_layers=2)
+OFFENCE = Subject("unitary/toxic-bert", len(Head))
+TARGETS = Subject(BASE_MODEL, len(Head))
 
 
 class Teacher(nn.Module):
@@ -29,6 +32,8 @@ class Teacher(nn.Module):
         super().__init__()
         self._pieces = pieces
         self._tokenizer = AutoTokenizer.from_pretrained(subject.model)
+        known = self._tokenizer.get_vocab()
+        self._own_ids = np.array([known.get(piece, -1) for piece in pieces])
         self.bert = AutoModel.from_pretrained(
             subject.model,
             add_pooling_layer=False,
@@ -39,9 +44,14 @@ class Teacher(nn.Module):
         self.heads = nn.Linear(self.bert.config.hidden_size, subject.outputs)
 
     def forward(self, passages: Sequence[Passage]) -> Tensor:
-        texts = [" " + text_of(self._pieces, passage[1:-1]) for passage in passages]
-        batch = self._tokenizer(texts, padding=True, return_tensors="pt")
-        batch = batch.to(self.heads.weight.device)
-        states = self.bert(**batch).last_hidden_state
-        logits: Tensor = self.heads(mean_state(states, batch["attention_mask"]))
+        ids = to_device(self._translated(passages), self.heads.weight.device)
+        present = ids != self._tokenizer.pad_token_id
+        states = self.bert(ids, attention_mask=present).last_hidden_state
+        logits: Tensor = self.heads(mean_state(states, present))
         return logits
+
+    def _translated(self, passages: Sequence[Passage]) -> NDArray[np.int64]:
+        if self._own_ids.min() >= 0:  # it has all of our pieces, which spares the slow way by text
+            return self._own_ids[padded(passages, max(map(len, passages)))]
+        texts = [" " + text_of(self._pieces, passage[1:-1]) for passage in passages]
+        return np.array(self._tokenizer(texts, padding=True)["input_ids"])

@@ -25,6 +25,6 @@ def to_device(values: NDArray[Any], device: torch.device) -> Tensor:
 
 
 def bucket(size: int) -> int:
-    """The next of 8, 12, 16, 24, 32, 48...: a GPU plans each new shape, so serving uses few."""
+    """The next of 8, 12, 16, 24, 32, 48...: a GPU plans each new shape, so it is given few."""
     power = max(8, 1 << (size - 1).bit_length())
     return power * 3 // 4 if 8 < size <= power * 3 // 4 else power

@@ -38,8 +38,8 @@ def make(
     first_look: Classifier, texts: Sequence[str], embeddings: Tensor, count: int, rng: random.Random
 ) -> list[Sentence]:
     tokens = first_look.tokenizer.tokenize(texts)
-    spans = tokens.spans[np.argsort(-first_look.first_look(tokens)[:, Head.THREAT])].tolist()
-    ranked = list(dict.fromkeys(tuple(tokens.ids[first:last].tolist()) for first, last in spans))
+    spans = tokens.spans[np.argsort(-first_look.first_look(tokens)[:, Head.THREAT])]
+    ranked = list(dict.fromkeys(sentences_of({"ids": tokens.ids, "spans": spans})))
     parents = [sentence for sentence in ranked[:_PARENTS] if len(sentence) <= _LONGEST_PARENT]
     mutate = Mutator(parents, embeddings, rng)
     return list(dict.fromkeys([*ranked[:_REAL], *(mutate() for _ in range(count))]))

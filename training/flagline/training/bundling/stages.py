@@ -121,8 +121,7 @@ class Stages:
         rest = self._presumed_harmless(but=taught)
 
         def draw() -> list[Example]:
-            drawn = labelled + self._share(taught, 0.3) + self._share(rest, 0.06)
-            return self._augmented([Example(e.text, e.threat, e.direct) for e in drawn])
+            return self._threat_epoch(labelled + self._share(taught, 0.3), rest)
 
         cnn = new_cnn(self.pretrained, hidden=THREAT_HIDDEN).to(self.device)
         cnn.input_dropout.p, cnn.pooled_dropout.p = 0, 0.15  # the drills vary enough
@@ -134,8 +133,7 @@ class Stages:
         training, rest = self.corpus.training, self._presumed_harmless(but=[])
 
         def draw() -> list[Example]:
-            drawn = training.labelled + training.written + self._share(rest, 0.06)
-            return self._augmented([Example(e.text, e.threat, e.direct) for e in drawn])
+            return self._threat_epoch(training.labelled + training.written, rest)
 
         cnn = Cnn.from_weights(threats).to(self.device)
         cnn.input_dropout.p, cnn.pooled_dropout.p = 0, 0.05
@@ -226,6 +224,11 @@ class Stages:
                 softened = _LABEL_SHARE * example.threat + (1 - _LABEL_SHARE) * belief
                 labelled.append(example._replace(threat=softened))
         return labelled, unlabelled
+
+    def _threat_epoch(self, labelled: list[Example], harmless: list[Example]) -> list[Example]:
+        """With threat labels alone, and a few of the presumed `harmless` rows."""
+        drawn = labelled + self._share(harmless, 0.06)
+        return self._augmented([Example(e.text, e.threat, e.direct) for e in drawn])
 
     def _presumed_harmless(self, but: Sequence[Example]) -> list[Example]:
         known = {example.id for example in but}

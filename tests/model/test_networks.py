@@ -69,6 +69,16 @@ def test_any_shape_of_cnn_folds(widths, maps, lengths):
     np.testing.assert_allclose(expit(folded), expit(exact), atol=0.005)
 
 
+def test_a_repeated_word_has_the_gradient_of_one():
+    def gradient(repeats):
+        torch.manual_seed(0)
+        cnn, spans = Cnn(50, 8, [1], 16, hidden=16).eval(), np.array([[0, repeats]])
+        cnn(np.full(repeats, 7), spans).sum().backward()
+        return cnn.embedding.weight.grad
+
+    torch.testing.assert_close(gradient(3), gradient(1))
+
+
 @pytest.mark.parametrize("name", ["embedding.weight", "convolutions.0.bias", "hidden.weight"])
 def test_a_weight_that_is_not_a_number_is_not_folded_away(name):
     broken = weights_of(Cnn(50, 8, [2], 4, hidden=4))

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from flagline.model.pieces import PAD, Ids
@@ -63,5 +64,11 @@ class Cnn(nn.Module):
         if device.type == "cuda" or not self.training:
             stream = np.pad(stream, (0, bucket(size) - size), constant_values=PAD)
         activations = self.activate(to_device(stream, device)[None])[0, :size]
-        sizes = to_device(lengths, device)
-        return self.classify(torch.segment_reduce(activations, "max", lengths=sizes, unsafe=True))
+        return self.classify(_largest(activations, lengths))
+
+
+def _largest(rows: Tensor, sizes: NDArray[np.int64]) -> Tensor:
+    """Of each run of rows. `segment_reduce` would give each tied row all of a negative gradient."""
+    runs = to_device(np.arange(len(sizes)).repeat(sizes), rows.device)[:, None].expand_as(rows)
+    room = rows.new_full((len(sizes), rows.shape[1]), -torch.inf)
+    return room.scatter_reduce(0, runs, rows, "amax")

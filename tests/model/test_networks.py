@@ -69,6 +69,16 @@ def test_any_shape_of_cnn_folds(widths, maps, lengths):
     np.testing.assert_allclose(expit(folded), expit(exact), atol=0.005)
 
 
+@given(lengths=st.lists(st.integers(1, 9), min_size=1, max_size=4))
+def test_the_cnn_says_the_same_while_it_learns(lengths):
+    torch.manual_seed(0)
+    cnn, ends = Cnn(50, 8, [1, 3], 16, hidden=16).eval(), np.cumsum(lengths)
+    tokens = np.arange(1, ends[-1] + 1), np.column_stack([ends - lengths, ends])
+    with torch.no_grad():
+        served = cnn(*tokens)
+    torch.testing.assert_close(cnn(*tokens), served)
+
+
 def test_a_repeated_word_has_the_gradient_of_one():
     def gradient(repeats):
         torch.manual_seed(0)

@@ -68,7 +68,10 @@ class Cnn(nn.Module):
 
 
 def _largest(rows: Tensor, sizes: NDArray[np.int64]) -> Tensor:
-    """Of each run of rows. `segment_reduce` would give each tied row all of a negative gradient."""
+    """Of each run of rows."""
+    if not rows.requires_grad:
+        return torch.segment_reduce(rows, "max", lengths=to_device(sizes, rows.device), unsafe=True)
+    # Slower, but `segment_reduce` gives each of several tied rows the whole of a negative gradient.
     runs = to_device(np.arange(len(sizes)).repeat(sizes), rows.device)[:, None].expand_as(rows)
     room = rows.new_full((len(sizes), rows.shape[1]), -torch.inf)
     return room.scatter_reduce(0, runs, rows, "amax")

@@ -28,6 +28,7 @@ _LIMITS = """\
 - It reads one comment, a few sentences at a time. It misses threats that rest on the thread, an
   image, a link, or a community's own slang, and it is weakest on veiled ones.
 - It can flag quotations, fiction, game talk and banter that read like threats.
+- It can find offence in a harmless mention of an identity that abuse often names.
 - It undoes the disguises that were measured, not every one that a person could invent.
 - Scores are calibrated on the data above. Where threats are rarer, fewer flags will hold.
 """
